@@ -160,7 +160,7 @@ def _cases_at_a_time(steps: Plan) -> int:
 def _run(steps: Plan, arrays: Sequence[Array], targets: Scope, logs: bool) -> tuple[dict[int, Array], Array]:
     """Posteriors with a column a case, and the cases for which they hold. Without logs, others may underflow."""
     tables = forward_logs(steps, arrays) if logs else forward(steps, arrays, one_way=len(targets) <= 1)
-    weights = {targets[0]: tables[-1]} if len(targets) == 1 else backward(steps, tables, targets, logs)
+    weights = {targets[0]: tables[-1]} if len(targets) == 1 else backward(steps, tables, targets, logs).marginals
     sound = np.array(True)
     for k in steps.totals:
         sound = sound & (tables[k] > (-math.inf if logs else TINY))

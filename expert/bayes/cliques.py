@@ -1,8 +1,9 @@
 """The shape of a junction tree: shallow, with few children on a large clique, and without impossible entries."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,22 +18,33 @@ _SHRINK = 4  # a clique put between a parent and its children is at least this m
 
 @dataclass(eq=False)
 class Clique:
-    """The combinations of some variables' states that are possible, with their prior probabilities."""
+    """The combinations of some variables' states that are possible, with their weights before any evidence.
+
+    A state is numbered among its variable's possible ones, and `sizes` says how many those are.
+    """
 
     states: dict[int, Array]
     weights: Array
     children: list["Clique"] = field(default_factory=list)
 
-    def codes(self, model: Model, scope: Collection[int]) -> Array:
+    def codes(self, sizes: Sequence[int], scope: Collection[int]) -> Array:
         """A number for each entry that tells its states on a part of the variables."""
         codes = np.zeros(len(self.weights), np.intp)
         for v in scope:
-            codes = codes * model.sizes[v] + self.states[v]
+            codes = codes * sizes[v] + self.states[v]
         return codes
 
-    def margin(self, model: Model, scope: Collection[int]) -> "Clique":
-        _, first, which = np.unique(self.codes(model, scope), return_index=True, return_inverse=True)
+    def margin(self, sizes: Sequence[int], scope: Collection[int]) -> "Clique":
+        _, first, which = np.unique(self.codes(sizes, scope), return_index=True, return_inverse=True)
         return Clique({v: self.states[v][first] for v in scope}, np.bincount(which, self.weights))
+
+
+class Forest(NamedTuple):
+    """Trees of cliques for the variables of an order. The roots are over the other variables, the core."""
+
+    roots: list[Clique]
+    possible: Sequence[Array]  # by variable, the states that the cliques number
+    left_over: list[int]  # the variables of the core whose tables fit in no root
 
 
 def families(model: Model) -> list[Scope]:
@@ -51,37 +63,61 @@ def possible_states(model: Model) -> list[Array]:
     return possible
 
 
-def clique_tree(model: Model, possible: Sequence[Array], order: Order, most_entries: float) -> Clique | None:
-    """The root of a tree for a discrete model; None if its numbers or its cliques are too extreme to hold."""
+def clique_forest(model: Model, possible: Sequence[Array], order: Order, most_entries: float) -> Forest | None:
+    """For a discrete model; None if its numbers or its cliques are too extreme to hold."""
     if any(len(near) >= len(LETTERS) for _, near in order.steps):
         return None
-    scopes, above, homes = _maximal(order.steps)
-    turns = {v: k for k, (v, _) in enumerate(order.steps)}
-    tables = [np.ones([len(possible[v]) for v in scope]) for scope in scopes]
+    turns, sizes = {v: k for k, (v, _) in enumerate(order.steps)}, [*map(len, possible)]
+    border = _Border(near for _, near in order.steps if turns.keys().isdisjoint(near))
+    scopes, above, homes = _maximal(order.steps, border)
+    tables, left_over = [np.ones([sizes[v] for v in scope]) for scope in scopes], []
     for family in families(model):
-        k, table = homes[min(family, key=turns.__getitem__)], model.tables[family[-1]]
+        first = min(family, key=lambda v: turns.get(v, math.inf))
+        k, table = homes[first] if first in turns else border.holding(family), model.tables[family[-1]]
+        if k is None:
+            left_over.append(family[-1])
+            continue
         for axis, v in enumerate(family):
-            table = table.take(possible[v], axis)
+            table = table.take(possible[v], axis) if sizes[v] < model.sizes[v] else table
         tables[k] *= _spread(family, table, scopes[k])
     if not _calibrate(scopes, above, tables) or sum(map(np.count_nonzero, tables)) > most_entries:
         return None
     cliques = []
     for scope, table in zip(scopes, tables, strict=True):
         places = np.nonzero(table > 0) if scope else ()
-        states = {v: possible[v][place] for v, place in zip(scope, places, strict=True)}
-        cliques.append(Clique(states, np.atleast_1d(table[places])))
-    root = _hang(cliques, above)
-    _relieve(model, root)
-    return root
+        cliques.append(Clique(dict(zip(scope, places, strict=True)), np.atleast_1d(table[places])))
+    parents = _centred(above) if len(turns) == len(sizes) else dict(enumerate(above))
+    roots = _hang(cliques, parents)
+    _relieve(sizes, roots)
+    return Forest(roots, possible, left_over)
 
 
-def _maximal(steps: Sequence[tuple[int, set[int]]]) -> tuple[list[Scope], list[int], dict[int, int]]:
-    """Scopes with parents before children under an empty root, each one's parent, and each variable's own clique."""
-    scopes: list[Scope] = [()]
-    above, homes, turns = [0], dict[int, int](), dict[int, int]()
+class _Border:
+    """The scopes of the roots: those of the separators that lie within no other."""
+
+    def __init__(self, separators: Iterable[set[int]]) -> None:
+        self.scopes: list[Scope] = []
+        self._holders: dict[int, set[int]] = {}
+        for separator in sorted(separators, key=len, reverse=True):
+            if self.holding(separator) is None:
+                for v in separator:
+                    self._holders.setdefault(v, set()).add(len(self.scopes))
+                self.scopes.append(tuple(separator))
+
+    def holding(self, scope: Collection[int]) -> int | None:
+        """The narrowest root that has all these variables."""
+        holders = [self._holders.get(v, set()) for v in scope] or [set(range(len(self.scopes)))]
+        return max(set.intersection(*holders), default=None)
+
+
+def _maximal(steps: Sequence[tuple[int, set[int]]], border: _Border) -> tuple[list[Scope], list[int], dict[int, int]]:
+    """Scopes with parents before children, each one's parent (a root is its own), and each variable's own clique."""
+    scopes = list(border.scopes)
+    above, homes, turns = [*range(len(scopes))], dict[int, int](), dict[int, int]()
     for v, near in reversed(steps):
-        k = homes[max(near, key=turns.__getitem__)] if near else 0
-        if len(scopes[k]) > len(near) or not near:
+        latest = max(near & turns.keys(), key=turns.__getitem__, default=None)
+        k = homes[latest] if latest is not None else border.holding(near) or 0
+        if len(scopes[k]) > len(near) or above[k] == k:
             above.append(k)
             k = len(scopes)
             scopes.append(tuple(near))
@@ -99,19 +135,19 @@ def _spread(scope: Scope, table: Array, within: Scope) -> Array:
 
 
 def _calibrate(scopes: Sequence[Scope], above: Sequence[int], tables: list[Array]) -> bool:
-    """Turn the tables into prior marginals, in place. False if that underflows, which would pass for impossibility."""
+    """Turn each tree's tables into marginals, in place. False on underflow, which would pass for impossibility."""
 
     def margin(k: int, scope: Scope) -> Array:
         return np.asarray(contract([_letters(scopes[k], scopes[k])], [tables[k]], _letters(scope, scopes[k])))
 
     separators = [tuple(v for v in scope if v in scopes[parent]) for scope, parent in zip(scopes, above, strict=True)]
-    messages = {}
+    messages, children = {}, [k for k, parent in enumerate(above) if k != parent]
     try:
         with np.errstate(under="raise"):
-            for k in reversed(range(1, len(scopes))):
+            for k in reversed(children):
                 messages[k] = margin(k, separators[k])
                 tables[above[k]] *= _spread(separators[k], messages[k], scopes[above[k]])
-            for k in range(1, len(scopes)):
+            for k in children:
                 update = np.asarray(margin(above[k], separators[k]) / np.where(messages[k] > 0, messages[k], 1))
                 tables[k] *= _spread(separators[k], update, scopes[k])
     except FloatingPointError:
@@ -119,10 +155,10 @@ def _calibrate(scopes: Sequence[Scope], above: Sequence[int], tables: list[Array
     return True
 
 
-def _hang(cliques: Sequence[Clique], above: Sequence[int]) -> Clique:
-    """Root the tree at its centre, and hang each clique as high as its separator allows."""
-    near: list[list[int]] = [[] for _ in cliques]
-    for k in range(1, len(cliques)):
+def _centred(above: Sequence[int]) -> dict[int, int]:
+    """Each clique's parent, from the top down, once a single tree is rooted at its centre."""
+    near: list[list[int]] = [[] for _ in above]
+    for k in range(1, len(above)):
         near[k].append(above[k])
         near[above[k]].append(k)
 
@@ -137,23 +173,27 @@ def _hang(cliques: Sequence[Clique], above: Sequence[int]) -> Clique:
     path = [list(parents)[-1]]
     while parents[path[-1]] != path[-1]:
         path.append(parents[path[-1]])
-    root = path[len(path) // 2]
-    parents = walk(root)
-    for k in list(parents)[1:]:
+    return walk(path[len(path) // 2])
+
+
+def _hang(cliques: Sequence[Clique], parents: dict[int, int]) -> list[Clique]:
+    """Hang each clique as high as its separator allows, and return the roots."""
+    roots = {k: cliques[k] for k, parent in parents.items() if k == parent}
+    for k in [k for k in parents if k not in roots]:
         separator = cliques[k].states.keys() & cliques[parents[k]].states.keys()
-        while parents[k] != root and separator <= cliques[parents[parents[k]]].states.keys():
+        while parents[k] not in roots and separator <= cliques[parents[parents[k]]].states.keys():
             parents[k] = parents[parents[k]]
         if cliques[k].states:
             cliques[parents[k]].children.append(cliques[k])
-    return cliques[root]
+    return list(roots.values())
 
 
-def _relieve(model: Model, root: Clique) -> None:
+def _relieve(sizes: Sequence[int], roots: Sequence[Clique]) -> None:
     """Each child costs a pass over its parent, so gather a large parent's children under small margins of it."""
-    queue = [root]
+    queue = list(roots)
     for parent in queue:
         if len(parent.weights) * (len(parent.children) - 1) > _LEVEL:
-            groups, parent.children = _gather(model, parent), []
+            groups, parent.children = _gather(sizes, parent), []
             for margin, children in groups:
                 margin.children = children
                 worthwhile = len(children) > 1 and len(margin.weights) * _SHRINK <= len(parent.weights)
@@ -161,21 +201,21 @@ def _relieve(model: Model, root: Clique) -> None:
         queue += parent.children
 
 
-def _gather(model: Model, parent: Clique) -> list[tuple[Clique, list[Clique]]]:
+def _gather(sizes: Sequence[int], parent: Clique) -> list[tuple[Clique, list[Clique]]]:
     """Children with the same separator go together, and join another group if that barely widens its margin."""
     room = len(parent.weights) / _SHRINK
     alike: dict[frozenset[int], list[Clique]] = {}
     for child in parent.children:
         alike.setdefault(frozenset(child.states.keys() & parent.states.keys()), []).append(child)
     gathered: list[tuple[Clique, list[Clique]]] = []
-    for separator in sorted(alike, key=lambda scope: -math.prod(model.shape(scope))):
+    for separator in sorted(alike, key=lambda scope: -math.prod([sizes[v] for v in scope])):
         for k, (margin, children) in sorted(enumerate(gathered), key=lambda item: len(item[1][0].weights))[:_TRIES]:
             wider = (
-                margin if separator <= margin.states.keys() else parent.margin(model, margin.states.keys() | separator)
+                margin if separator <= margin.states.keys() else parent.margin(sizes, margin.states.keys() | separator)
             )
             if len(wider.weights) <= room and (len(wider.weights) - len(margin.weights)) * len(children) < room:
                 gathered[k] = wider, children + alike[separator]
                 break
         else:
-            gathered.append((parent.margin(model, separator), alike[separator]))
+            gathered.append((parent.margin(sizes, separator), alike[separator]))
     return gathered

@@ -2,7 +2,7 @@
 
 import bisect
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
@@ -41,18 +41,21 @@ class Plan(NamedTuple):
     cells: float
 
 
-def plan_for(factors: Sequence[Factor], keep: Scope = ()) -> Plan:
-    return plan(tuple([scope for scope, _ in factors]), tuple([array.shape for _, array in factors]), keep)
+def plan_for(factors: Sequence[Factor], keep: Scope = (), most_cells: float = math.inf) -> Plan:
+    scopes, shapes = tuple([scope for scope, _ in factors]), tuple([array.shape for _, array in factors])
+    return plan(scopes, shapes, keep, 1, most_cells)
 
 
-def plan(scopes: tuple[Scope, ...], shapes: tuple[Scope, ...], keep: Scope, cases: int = 1) -> Plan:
+def plan(
+    scopes: tuple[Scope, ...], shapes: tuple[Scope, ...], keep: Scope, cases: int = 1, most_cells: float = math.inf
+) -> Plan:
     """Raises Intractable, before any table is made, if the tables of one case would pass the limit."""
     make = _plan if len(scopes) <= _MOST_REMEMBERED else _plan.__wrapped__
-    return make(scopes, shapes, keep, cases, limits.MAX_CELLS)
+    return make(scopes, shapes, keep, cases, min(most_cells, limits.MAX_CELLS))
 
 
 @lru_cache(maxsize=128)
-def _plan(scopes: tuple[Scope, ...], shapes: tuple[Scope, ...], keep: Scope, cases: int, limit: int) -> Plan:
+def _plan(scopes: tuple[Scope, ...], shapes: tuple[Scope, ...], keep: Scope, cases: int, limit: float) -> Plan:
     sizes = sizes_in(scopes, shapes)
     plain = scopes if sizes.pop(CASES, None) is None else [[v for v in scope if v != CASES] for scope in scopes]
     order = find_order(plain, sizes, keep, limit, cases / 2)
@@ -153,19 +156,30 @@ def forward_logs(plan: Plan, arrays: Sequence[Array]) -> list[Array]:
     return forward(plan, [logarithm(array) for array in arrays], lambda _: contract_logs)
 
 
-def backward(plan: Plan, tables: Sequence[Array], wanted: Collection[int], logs: bool = False) -> dict[int, Array]:
-    """Unnormalised marginals, from the tables of a plan that keeps nothing.
+class Returns(NamedTuple):
+    """What comes back down a plan, unnormalised."""
+
+    marginals: dict[int, Array]  # by variable
+    outside: dict[int, tuple[str, Array]]  # by factor: the axes and the product of all other factors
+
+
+def backward(
+    plan: Plan, tables: Sequence[Array], wanted: Collection[int], logs: bool = False, factors: Iterable[int] = ()
+) -> Returns:
+    """For the wanted variables and some factors, from the tables of a plan that keeps nothing.
 
     Each table is sent the product of everything that did not go into it, as in a junction tree.
     """
     labels, steps, first = plan.labels, plan.steps, len(tables) - len(plan.steps)
-    useful: set[int] = set()
+    useful = set(factors)
     for k, (inputs, variable, _) in enumerate(steps, first):
         if variable in wanted or not useful.isdisjoint(inputs):
             useful.add(k)
     outside: dict[int, tuple[str, Array]] = {}
     marginals, nothing = {}, ("", np.array(0.0 if logs else 1.0))
     for k in sorted(useful, reverse=True):
+        if k < first:
+            break
         inputs, variable, run = steps[k - first]
         run = contract_logs if logs else run
         axes, array = outside.pop(k, nothing)
@@ -186,7 +200,7 @@ def backward(plan: Plan, tables: Sequence[Array], wanted: Collection[int], logs:
             if smallest is not None:  # a table times all that is outside it is as good as the whole bucket
                 names, arrays = [labels[smallest], outside[smallest][0]], [tables[smallest], outside[smallest][1]]
             marginals[variable] = run(names, arrays, plan.letters[variable] + cases)
-    return marginals
+    return Returns(marginals, outside)
 
 
 @lru_cache(maxsize=4096)

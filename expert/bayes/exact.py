@@ -22,10 +22,11 @@ def factors_for(model: Model, variables: Collection[int], findings: Findings) ->
     return factors
 
 
-def joint(model: Model, targets: Scope, findings: Findings, prune: bool = True) -> Array:
-    """The posterior table of some discrete variables."""
+def joint(model: Model, targets: Scope, findings: Findings, needed: Collection[int] | None = None) -> Array:
+    """The posterior table of some discrete variables, from the `needed` families if those are known already."""
     hidden = tuple([v for v in targets if v not in findings.states])
-    needed = needed_for(model, hidden, findings) if prune else model.ancestors([*targets, *findings.variables()])
+    needed = needed_for(model, targets, findings) if needed is None else needed
+    _check_the_rest(model, needed, findings)
     table = eliminate(factors_for(model, needed, findings), hidden)
     if len(hidden) == len(targets):
         return table
@@ -34,12 +35,17 @@ def joint(model: Model, targets: Scope, findings: Findings, prune: bool = True) 
     return whole
 
 
-def needed_for(model: Model, hidden: Scope, findings: Findings) -> set[int]:
-    """The families that bear on some unobserved variables. The evidence that does not is checked to be possible."""
-    if model.laws and not model.laws.keys().isdisjoint(model.ancestors(findings.variables())):
-        return model.ancestors([*hidden, *findings.variables()])  # a law has no table in which to look for zeros
+def needed_for(model: Model, targets: Scope, findings: Findings) -> set[int]:
+    """The families that bear on some variables."""
+    hidden, evidence = [v for v in targets if v not in findings.states], findings.variables()
+    if model.laws and not model.laws.keys().isdisjoint(model.ancestors(evidence)):
+        return model.ancestors([*hidden, *evidence])  # a law has no table in which to look for zeros
+    return requisite(model, hidden, findings.states, evidence)
+
+
+def _check_the_rest(model: Model, needed: Collection[int], findings: Findings) -> None:
+    """Evidence that does not bear on the question must still be possible."""
     states, zeros = findings.states, model.zeros
-    needed = requisite(model, hidden, states, findings.variables())
     suspects = [v for v, state in states.items() if v in zeros and v not in needed and zeros[v][state]]
     excluding = [v for v, weights in findings.likelihoods.items() if v not in needed and not weights.all()]
     tables = constraining(model, suspects + excluding, states)
@@ -51,7 +57,6 @@ def needed_for(model: Model, hidden: Scope, findings: Findings) -> set[int]:
             ((v,), weights) for v, weights in findings.likelihoods.items() if v not in tables and v not in states
         ]
         eliminate(factors, ())
-    return needed
 
 
 def eliminate(factors: Sequence[Factor], keep: Scope) -> Array:
@@ -87,11 +92,11 @@ def _weights(factors: Sequence[Factor], wanted: Collection[int]) -> dict[int, Ar
     plan, arrays = plan_for(factors), [array for _, array in factors]
     tables = forward(plan, arrays)
     if all(tables[k] > TINY for k in plan.totals):
-        return backward(plan, tables, wanted)
+        return backward(plan, tables, wanted).marginals
     tables = forward_logs(plan, arrays)
     if any(tables[k] == -math.inf for k in plan.totals):
         raise ZeroProbability
-    return {v: from_logs(logs) for v, logs in backward(plan, tables, wanted, logs=True).items()}
+    return {v: from_logs(logs) for v, logs in backward(plan, tables, wanted, logs=True).marginals.items()}
 
 
 @lru_cache(maxsize=1024)

@@ -13,11 +13,11 @@ from expert.bayes.answers import ByCase, Distribution, Estimate, Explanation
 from expert.bayes.build import build, expanded
 from expert.bayes.cases import Cases
 from expert.bayes.cliques import families
+from expert.bayes.compiling import LazyTree
 from expert.bayes.evidence import Evidence, Findings, resolve
 from expert.bayes.explanation import most_probable
 from expert.bayes.formulas import Event, Expression, Formula, Value, as_formula
 from expert.bayes.frames import answer_frame
-from expert.bayes.junction import LazyTree
 from expert.bayes.model import Array, Variable
 from expert.bayes.nodes import Joint, Node
 from expert.bayes.ordering import find_order

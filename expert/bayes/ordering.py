@@ -28,7 +28,7 @@ def find_order(
 
     The search gives up at `limit` cells, and the order then has infinitely many.
     """
-    best = _smallest_first(_graph(scopes, sizes), sizes, keep, limit)
+    best = smallest_first(scopes, sizes, keep, limit)
     for search in range(_MOST_SEARCHES):
         if min(best.cells * repeats, limit * max(repeats, 1)) <= _CELLS_PER_VARIABLE * len(sizes) * (1 + 3 * search):
             break
@@ -48,21 +48,31 @@ def _graph(scopes: Iterable[Collection[int]], variables: Iterable[int]) -> Graph
     return graph
 
 
-def _smallest_first(graph: Graph, sizes: Mapping[int, int], keep: Collection[int], limit: float) -> Order:
-    """A weight holds the logarithm of the neighbours' cells in its high bits, and the variable in its low ones."""
+def smallest_first(
+    scopes: Iterable[Collection[int]],
+    sizes: Mapping[int, int],
+    keep: Collection[int] = (),
+    limit: float = math.inf,
+    largest: float = math.inf,
+) -> Order:
+    """The quick order. It leaves out the variables that cannot go without a clique of more than `largest` cells."""
+    graph = _graph(scopes, sizes)
+    # A weight holds the logarithm of the neighbours' cells in its high bits, and the variable in its low ones.
     logs = {size: int(math.log2(size) * _UNIT) * _UNIT for size in set(sizes.values())}
     bits = {v: logs[size] for v, size in sizes.items()}
     weights = {v: sum(map(bits.__getitem__, near), v) for v, near in graph.items() if v not in keep}
     heap = sorted(weights.values())
-    steps, cells, most = [], 0.0, math.log2(limit) + 1
-    while weights:
+    steps, cells, most, widest = [], 0.0, math.log2(limit) + 1, math.log2(largest)
+    while weights and heap:
         weight = heapq.heappop(heap)
         v = weight % _UNIT
         if weights.get(v) != weight:
             continue
-        del weights[v]
         near, own = graph[v], bits[v]
         exponent = (weight - v + own) / _UNIT**2
+        if exponent > widest:
+            continue
+        del weights[v]
         if exponent > most or (cells := cells + 2.0**exponent) > limit:
             return Order([], math.inf)
         steps.append((v, near))

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 
 from expert.bayes.evidence import Findings
-from expert.bayes.model import Factor, Model
+from expert.bayes.model import Factor, Model, Scope
 
 _ALL = slice(None)
 
@@ -68,6 +68,11 @@ def in_doubt(model: Model, tables: set[int], states: Mapping[int, int]) -> set[i
     return tables & requisite(model, causes, states, tables).union(broken) if broken else set()
 
 
+def cut(scope: Scope, states: Mapping[int, int]) -> tuple[Scope, tuple[int | slice, ...]]:
+    """The unobserved part of a scope, and the index that cuts a table down to it."""
+    return tuple([v for v in scope if v not in states]), tuple([states.get(v, _ALL) for v in scope])
+
+
 def sliced(model: Model, variables: Iterable[int], findings: Findings) -> list[Factor]:
     """The variables' tables without the axes of observed variables, and their likelihoods."""
     states, likelihoods = findings.states, findings.likelihoods
@@ -79,8 +84,8 @@ def sliced(model: Model, variables: Iterable[int], findings: Findings) -> list[F
             if observed.isdisjoint(family):
                 factors.append((family, tables[v]))
             else:
-                scope = tuple([u for u in family if u not in states])
-                factors.append((scope, tables[v][tuple([states.get(u, _ALL) for u in family])]))
+                scope, index = cut(family, states)
+                factors.append((scope, tables[v][index]))
         if v in likelihoods and v not in states:
             factors.append(((v,), likelihoods[v]))
     return factors

@@ -13,10 +13,10 @@ import numpy as np
 from expert import collector
 from expert.bayes import exact, limits
 from expert.bayes.answers import METHODS, SAMPLING_METHODS, Distribution, Estimate
+from expert.bayes.compiling import LazyTree
 from expert.bayes.evidence import Findings, ZeroProbability, describe, impossible, measurement, minimal_clash
 from expert.bayes.formulas import And, Arithmetic, Compare, Event, Expression, Formula, Is, Term, Value, as_formula
 from expert.bayes.gibbs import sample_chains
-from expert.bayes.junction import LazyTree
 from expert.bayes.links import linear_form, link, scope_of
 from expert.bayes.model import Array, Model, Scope, listing
 from expert.bayes.sampling import NoUsableSamples, sample_forwards
@@ -181,15 +181,22 @@ class Query:
 
     def table(self, scope: Scope) -> tuple[Array, Array | None, str]:
         """The posterior of some discrete variables, its standard errors if sampled, and the method."""
-        tree = self._tree.for_one(self.findings) if self._tree and len(scope) == 1 and self._compilable else None
-        if tree and (found := tree.marginal(scope[0], self.findings)) is not None:
+        model, findings = self.model, self.findings
+        lazy = self._tree if len(scope) == 1 and self._compilable else None
+        tree, needed = lazy and lazy.for_one(findings), None
+        if lazy and not tree:
+            needed = exact.needed_for(model, scope, findings)
+            tree = lazy.for_one(findings, needed)
+        if tree and (found := tree.marginal(scope[0], findings)) is not None:
             return found, None, "junction-tree"
 
         def exactly() -> tuple[Array, None, str]:
-            if self.method == "junction-tree" and len(scope) == 1:
-                return exact.marginals(self.model, scope, self.findings), None, self.method
-            table = exact.joint(self.model, scope, self.findings, prune=self.method != "junction-tree")
-            return table, None, self.method or "elimination"
+            if self.method != "junction-tree":
+                return exact.joint(model, scope, findings, needed), None, self.method or "elimination"
+            if len(scope) == 1:
+                return exact.marginals(model, scope, findings), None, self.method
+            unpruned = model.ancestors([*scope, *findings.variables()])
+            return exact.joint(model, scope, findings, unpruned), None, self.method
 
         return self.solve(scope, exactly, lambda worlds: (*worlds.table(self.model, scope), worlds.method))
 
@@ -237,13 +244,12 @@ class Query:
         return self.solve(targets, exactly, lambda worlds: [found.get(v) or self._estimate(v, worlds) for v in targets])
 
     def every_posterior(self) -> list[Distribution]:
-        named, tree = (
-            list(self.model.names.exact.values()),
-            self._tree.for_all() if self._tree and self._compilable else None,
-        )
-        if tree and (shares := tree.marginals(self.findings)) is not None:
-            return self._cut(named, shares)
-        with collector.paused():  # a plan is many small lists
+        named = list(self.model.names.exact.values())
+        with collector.paused():  # a plan is many small lists, and an answer many small dicts
+            tree = self._tree.for_all(self.findings) if self._tree and self._compilable else None
+            with suppress(limits.Intractable):
+                if tree and (shares := tree.marginals(self.findings)) is not None:
+                    return self._cut(named, shares)
             return self.posteriors(named)
 
     def _cut(self, targets: Sequence[int], end_to_end: Array) -> list[Distribution]:

@@ -21,6 +21,7 @@ from expert.bayes import (
     Or,
     Table,
     Value,
+    compiling,
 )
 
 OPERATORS = {
@@ -140,3 +141,10 @@ def weight(finding, state):
 
 
 examples = st.builds(Example, st.integers(0, 10**6), st.integers(2, 8))
+
+
+def only_a_rim(patch, largest):
+    """Have networks compile just their cliques of up to so many cells, whether or not that pays."""
+    patch.setattr(compiling, "_RIMS", [largest])
+    patch.setattr(compiling, "_GAIN", math.inf)
+    patch.setattr(compiling, "_PREFERENCE", 1e-9)

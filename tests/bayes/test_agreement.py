@@ -1,7 +1,6 @@
 """On random networks, every method and every kind of query agrees with naive enumeration."""
 
 import math
-import os
 
 import numpy as np
 import pytest
@@ -9,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from expert.bayes import UNOBSERVED, ImpossibleEvidence, Likelihood, Network, elimination, read_network
+from expert.bayes import UNOBSERVED, ImpossibleEvidence, Likelihood, Network, compiling, elimination, read_network
 from expert.bayes.answers import EXACT_METHODS
 from expert.bayes.contraction import contract
-from tests.bayes.oracle import examples, value, weight
+from tests.bayes.oracle import examples, only_a_rim, value, weight
 
-check = settings(max_examples=int(os.environ.get("EXAMPLES", 50)), derandomize=True, deadline=None, database=None)
+check = settings(max_examples=settings.default.max_examples // 2)
 
 
 def possible_evidence(example, most=3):
@@ -62,13 +61,15 @@ def test_clashing_sets_are_minimal(example):
             assert all(example.posterior_worlds({k: v for k, v in clash.items() if k != spared}) for spared in clash)
 
 
-@check
+@settings(max_examples=settings.default.max_examples * 2)
 @given(examples)
 def test_answers_do_not_change_once_the_tree_is_compiled(example):
     network = example.network
     with pytest.MonkeyPatch.context() as patch:
         if example.rng.random() < 0.8:  # or nearly every example would be one clique
-            patch.setattr("expert.bayes.junction._ONE_CLIQUE", 0)
+            patch.setattr(compiling, "_ONE_CLIQUE", 0)
+        if rim := example.pick([None, None, 2, 4, 8, 12, 18]):
+            only_a_rim(patch, rim)
         for _ in range(30):
             network.posteriors()
     for _ in range(4):

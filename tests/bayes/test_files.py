@@ -1,7 +1,6 @@
 """One lopsided network in every format, so that a table read in the wrong order shows."""
 
 import gzip
-import os
 import re
 
 import numpy as np
@@ -157,7 +156,7 @@ SAMPLES = {**FILES, "gaussian.net": GAUSSIAN}
 JUNK = ["", "0", "-1", "nan", "1e999", "999999999", '"', "(", ")", "{", "}", ";", "<", "a", "c", "\0", "é", "\n"]
 
 
-@settings(max_examples=int(os.environ.get("EXAMPLES", 50)) * 8, derandomize=True, deadline=None, database=None)
+@settings(max_examples=max(400, settings.default.max_examples))
 @given(name=st.sampled_from(list(SAMPLES)), rng=st.randoms(use_true_random=True))
 def test_damaged_files_load_or_raise_input_errors(name, rng, tmp_path_factory):
     tokens = re.findall(r"[\w.]+|\s+|.", SAMPLES[name])

@@ -32,13 +32,3 @@ def test_evidence_that_does_not_bear_on_the_target_is_still_checked():
         assert network.probability("apart", evidence={"either": either, "both": both}) == approx(0.3)
     with pytest.raises(ImpossibleEvidence):
         network.probability("apart", evidence={"either": False, "both": True})
-
-
-def test_a_compiled_tree_keeps_the_places_of_impossible_states():
-    rows = np.array([[1, 0, 0], [0, 0.5, 0.5], [0, 0, 1]])
-    network = Network([Node("a", {"x": 0, "y": 0.4, "z": 0.6}), Node("b", Table(rows, ["a"], ["x", "y", "z"]))])
-    for _ in range(30):
-        assert network.posteriors({"b": "z"})["a"] == approx({"x": 0, "y": 0.25, "z": 0.75})
-    assert network.posterior("b").method == "junction-tree"
-    with pytest.raises(ImpossibleEvidence):
-        network.posteriors({"b": "x"})

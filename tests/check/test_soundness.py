@@ -70,7 +70,7 @@ def has_rival_numbers(case):
     return False
 
 
-@settings(max_examples=120)
+@settings(max_examples=max(120, settings.default.max_examples))
 @given(generators.seeds, st.booleans())
 def test_claims_about_premises_hold_in_real_runs(seed, variables):
     rng = random.Random(seed)

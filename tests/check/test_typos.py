@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import expert
@@ -113,7 +113,6 @@ def test_a_question_put_to_a_result_is_not_a_given_fact():
     assert mentions(rulebase, result) == []
 
 
-@settings(derandomize=True, max_examples=100, deadline=None)
 @given(st.lists(st.text("ab", min_size=3, max_size=6), unique=True, max_size=12))
 def test_the_index_finds_what_comparing_every_pair_would(names):
     every = {(a, b) for k, b in enumerate(names) for a in names[:k] if slip(a, b)}

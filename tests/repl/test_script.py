@@ -169,7 +169,7 @@ TELLS = ["stain(o1) is pos", "stain(o2) is neg CF 0.7", "NOT stain(o1) is neg", 
 RETRACTS = ["stain(o1)", "stain(o2) is pos", "stain(o1) is pos", "grew(c1, o2)", "grew(c1, o3)", "stain"]
 
 
-@settings(max_examples=60)
+@settings(max_examples=max(60, settings.default.max_examples // 10))
 @given(st.lists(st.sampled_from(TELLS + RETRACTS), max_size=4))
 def test_tell_and_retract_agree_with_a_session(steps):
     rulebase = expert.parse(CULTURES)

@@ -47,7 +47,7 @@ def copy(source, target=None, encoding="utf-8-sig", **options):
 CELLS = st.lists(st.sampled_from(["a", "7", " ", ",", ";", '"', "\n", "\r\n", "\r", "é"]), max_size=3).map("".join)
 
 
-@settings(derandomize=True, max_examples=200, deadline=None)
+@settings(max_examples=max(200, settings.default.max_examples))
 @given(st.lists(st.lists(CELLS, max_size=3), max_size=8), st.sampled_from(",;\t"), st.integers(1, 60), st.booleans())
 def test_any_block_size_gives_the_rows_that_were_written(rows, separator, block, quote_all):
     text = io.StringIO(newline="")

@@ -37,7 +37,7 @@ def test_what_could_be_two_numbers_is_refused(text, decimal):
 PIECES = st.sampled_from(["0", "1", "12", "234", ".", ",", "-", "+", "e", " ", "\xa0", "inf", "nan", "\uff16", "_"])
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
+@settings(max_examples=max(150, settings.default.max_examples))
 @given(st.lists(st.lists(PIECES, max_size=5).map("".join), max_size=30), st.sampled_from([".", ",", ""]))
 def test_a_column_agrees_with_its_cells(texts, decimal):
     def expected(text):
