@@ -9,6 +9,7 @@ from expert.bayes import tables
 from expert.bayes.formulas import And, Event, Formula, Is, Not, Quantity, State, Term, as_formula, mentions, statement
 from expert.bayes.links import link, scope_of
 from expert.bayes.model import YES_NO, Array, Model, Names, Variable, probability
+from expert.bayes.narrowing import Narrower
 from expert.bayes.nodes import Joint, Logistic, Node, NoisyOr, Normal, Probit, Row, Table
 from expert.model.diagnostics import InputError, Span, suggest
 from expert.model.names import fold
@@ -25,6 +26,7 @@ def build(nodes: Sequence[Node]) -> Model:
         model.variables[v] = Variable(node.name, model.variables[v].states, parents)
         model.names.add(node.name, v, node.label)
     model.names.exact = {node.name: model.names.exact[node.name] for node in nodes}  # the author's order
+    model.narrower = None if model.laws else Narrower(model)
     return model
 
 

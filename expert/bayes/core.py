@@ -11,7 +11,8 @@ from expert.bayes.contraction import aligned
 from expert.bayes.elimination import TINY, backward, forward, plan_for
 from expert.bayes.evidence import Findings
 from expert.bayes.model import Array, Model
-from expert.bayes.pruning import cut, sliced
+from expert.bayes.narrowing import Support
+from expert.bayes.pruning import sliced
 
 
 class Core:
@@ -24,11 +25,14 @@ class Core:
         spans = [slice(*span) for span in pairwise(starts)]
         self._roots = [(scope, span, model.shape(scope)) for scope, span in zip(scopes, spans, strict=True)]
         self._cells = starts.pop()
+        self.variables = len({v for scope in scopes for v in scope}.union(forest.left_over))
         self._places = np.concatenate(
             [root.codes(model.sizes, root.states) + start for root, start in zip(forest.roots, starts, strict=True)]
         )
 
-    def exchange(self, roots: Array, findings: Findings, wanted: Collection[int]) -> dict[int, Array] | None:
+    def exchange(
+        self, roots: Array, findings: Findings, support: Support, wanted: Collection[int]
+    ) -> dict[int, Array] | None:
         """Multiply the roots' entries by all that is outside each, and return the marginals of the wanted variables.
 
         None if the evidence is too unlikely to be told from impossible without logarithms. Raises Intractable if it
@@ -38,11 +42,11 @@ class Core:
         inward[self._places] = roots
         factors, slots = [], []
         for whole, span, shape in self._roots:
-            scope, index = cut(whole, findings.states)
+            scope, index = support.cut(whole)
             factors.append((scope, inward[span].reshape(shape)[index]))
             slots.append(outward[span].reshape(shape)[(*index, ...)])
         likelihoods = {v: weights for v, weights in findings.likelihoods.items() if v in wanted}
-        factors += sliced(self._model, self._left_over, findings._replace(likelihoods=likelihoods))
+        factors += sliced(self._model, self._left_over, findings._replace(likelihoods=likelihoods), support)
         plan = plan_for(factors, (), self._most_cells)
         tables = forward(plan, [array for _, array in factors])
         if not all(tables[k] > TINY for k in plan.totals):

@@ -1,38 +1,56 @@
 """Exact answers to one case by variable elimination."""
 
 import math
-from collections.abc import Collection, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 import numpy as np
 
-from expert.bayes import gaussian
+from expert.bayes import costs, gaussian, limits
 from expert.bayes.barren import split_barren
 from expert.bayes.elimination import TINY, backward, forward, forward_logs, plan_for
 from expert.bayes.evidence import Findings, ZeroProbability
 from expert.bayes.model import Array, Factor, Model, Scope
+from expert.bayes.narrowing import Support, narrowed
 from expert.bayes.pruning import constraining, in_doubt, requisite, sliced
 
+_CERTAIN = np.ones(1)
 
-def factors_for(model: Model, variables: Collection[int], findings: Findings) -> list[Factor]:
+
+def factors_for(
+    model: Model, variables: Collection[int], findings: Findings, support: Support | None = None
+) -> list[Factor]:
     """Discrete factors for some families, with any continuous variables among them integrated out."""
-    factors = sliced(model, sorted(variables), findings)
+    factors = sliced(model, sorted(variables), findings, support)
     if model.laws:
         factors += [part.factor for part in gaussian.components(model, variables, findings)]
     return factors
 
 
+def _within_support(answer: Callable[[Support], Array], model: Model, findings: Findings, work: float) -> Array:
+    """Whether a query is narrowed depends on those before it. Whether it gets an exact answer must not."""
+    support = narrowed(model, findings, work)
+    try:
+        return answer(support)
+    except limits.Intractable:
+        plain = Support.observed(findings)
+        other = narrowed(model, findings, math.inf) if support == plain else plain
+        if other == support:
+            raise
+    return answer(other)
+
+
 def joint(model: Model, targets: Scope, findings: Findings, needed: Collection[int] | None = None) -> Array:
     """The posterior table of some discrete variables, from the `needed` families if those are known already."""
-    hidden = tuple([v for v in targets if v not in findings.states])
-    needed = needed_for(model, targets, findings) if needed is None else needed
-    _check_the_rest(model, needed, findings)
-    table = eliminate(factors_for(model, needed, findings), hidden)
-    if len(hidden) == len(targets):
-        return table
-    whole = np.zeros(model.shape(targets))
-    whole[tuple(findings.states.get(v, slice(None)) for v in targets)] = table
-    return whole
+    families = needed_for(model, targets, findings) if needed is None else needed
+
+    def answer(support: Support) -> Array:
+        _check_the_rest(model, families, findings, support)
+        hidden, index = support.cut(targets)
+        whole = np.zeros(model.shape(targets))
+        whole[index] = eliminate(factors_for(model, families, findings, support), hidden)
+        return whole
+
+    return _within_support(answer, model, findings, costs.ELIMINATING_A_FAMILY * len(families))
 
 
 def needed_for(model: Model, targets: Scope, findings: Findings) -> set[int]:
@@ -43,7 +61,7 @@ def needed_for(model: Model, targets: Scope, findings: Findings) -> set[int]:
     return requisite(model, hidden, findings.states, evidence)
 
 
-def _check_the_rest(model: Model, needed: Collection[int], findings: Findings) -> None:
+def _check_the_rest(model: Model, needed: Collection[int], findings: Findings, support: Support) -> None:
     """Evidence that does not bear on the question must still be possible."""
     states, zeros = findings.states, model.zeros
     suspects = [v for v, state in states.items() if v in zeros and v not in needed and zeros[v][state]]
@@ -52,10 +70,11 @@ def _check_the_rest(model: Model, needed: Collection[int], findings: Findings) -
     if tables and not excluding:
         tables = in_doubt(model, tables, states)
     if tables or excluding:
-        factors = sliced(model, sorted(tables), findings)
-        factors += [
-            ((v,), weights) for v, weights in findings.likelihoods.items() if v not in tables and v not in states
-        ]
+        factors = sliced(model, sorted(tables), findings, support)
+        for v, weights in findings.likelihoods.items():
+            if v not in tables and v not in states:
+                scope, index = support.cut((v,))
+                factors.append((scope, weights[index]))
         eliminate(factors, ())
 
 
@@ -77,14 +96,30 @@ def marginals(model: Model, targets: Sequence[int], findings: Findings) -> Array
     """The posteriors of some discrete variables, end to end, in one pass there and back."""
     needed = model.ancestors([*targets, *findings.variables()])
     barren = set() if model.laws else needed - model.ancestors(findings.variables())
-    tied, hanging = split_barren(sliced(model, sorted(barren), findings))
-    factors = factors_for(model, needed - barren, findings) + tied
-    weights = _weights(factors, {*targets, *(scope[0] for scope, _ in hanging)})
-    for scope, table in hanging:
-        weights[scope[-1]] = weights[scope[0]].dot(table) if len(scope) == 2 else table
-    rows = [weights[v] if v in weights else _certainty(model.sizes[v], findings.states[v]) for v in targets]
-    owners = np.arange(len(rows)).repeat(np.array(model.shape(targets), dtype=int))
-    return normalised_runs(np.concatenate([np.empty(0), *rows]), owners)
+
+    def answer(support: Support) -> Array:
+        tied, hanging = split_barren(sliced(model, sorted(barren.difference(support.certain)), findings, support))
+        factors = factors_for(model, needed - barren, findings, support) + tied
+        weights = _weights(factors, {*targets, *(scope[0] for scope, _ in hanging)})
+        for scope, table in hanging:
+            weights[scope[-1]] = weights[scope[0]].dot(table) if len(scope) == 2 else table
+        widths = np.array(model.shape(targets), dtype=int)
+        shares = np.zeros(widths.sum())
+        lay_out(shares, widths.cumsum() - widths, targets, weights, support)
+        return normalised_runs(shares, np.arange(len(widths)).repeat(widths))
+
+    return _within_support(answer, model, findings, costs.ELIMINATING_A_VARIABLE * len(needed))
+
+
+def lay_out(
+    shares: Array, offsets: Array, variables: Sequence[int], weights: Mapping[int, Array], support: Support
+) -> None:
+    """Write each variable's weights, which are for the states of its support, at its offset."""
+    if variables:
+        rows = [weights.get(v, _CERTAIN) for v in variables]
+        widths = np.array([*map(len, rows)])
+        firsts = offsets + np.array([*map(support.first, variables)])
+        shares[(firsts - widths.cumsum() + widths).repeat(widths) + np.arange(widths.sum())] = np.concatenate(rows)
 
 
 def _weights(factors: Sequence[Factor], wanted: Collection[int]) -> dict[int, Array]:
@@ -97,11 +132,6 @@ def _weights(factors: Sequence[Factor], wanted: Collection[int]) -> dict[int, Ar
     if any(tables[k] == -math.inf for k in plan.totals):
         raise ZeroProbability
     return {v: from_logs(logs) for v, logs in backward(plan, tables, wanted, logs=True).marginals.items()}
-
-
-@lru_cache(maxsize=1024)
-def _certainty(size: int, state: int) -> Array:
-    return np.asarray(np.arange(size) == state, dtype=float)
 
 
 def normalised_runs(weights: Array, owners: Array) -> Array:

@@ -4,7 +4,7 @@ import copy
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 from expert.bayes.formulas import State, Term
 from expert.model.diagnostics import InputError, Span, suggest
 from expert.model.names import fold
+
+if TYPE_CHECKING:
+    from expert.bayes.narrowing import Narrower
 
 Array: TypeAlias = NDArray[Any]
 Scope: TypeAlias = tuple[int, ...]
@@ -150,6 +153,7 @@ class Model:
         self.implied: dict[tuple[int, int], list[tuple[int, int]]] = {}  # the links' states that a state forces
         self.typical: list[int] = []  # a world in which each table's variable is in its likeliest state
         self.names = Names()
+        self.narrower: Narrower | None = None  # once the model is built
 
     def add(self, variable: Variable, parents: Scope, law: Array | Linear | Computed) -> int:
         v = len(self.variables)
@@ -181,7 +185,8 @@ class Model:
     def extensible(self) -> "Model":
         """A copy to which a query may add links."""
         twin = Model()
-        twin.__dict__.update({key: copy.copy(part) for key, part in vars(self).items()}, names=self.names)
+        twin.__dict__.update({key: copy.copy(part) for key, part in vars(self).items()})
+        twin.names, twin.narrower = self.names, self.narrower
         return twin
 
     def shape(self, scope: Iterable[int]) -> tuple[int, ...]:

@@ -6,7 +6,10 @@ import random
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-_CELLS_PER_VARIABLE = 14_000  # arithmetic on about this many cells takes as long as one more search does, per variable
+_CELLS_PER_PAIR = (
+    1200  # a search repays its time if the order has this many cells for each pair of a clique's variables
+)
+_PAIRS_PER_VARIABLE = 12  # a guess, for want of an order
 _MOST_SEARCHES = 8
 _UNIT = 2**30  # more than there can be variables
 _HUB = 40  # with more neighbours than this a variable cannot be eliminated yet, so its fill is not counted
@@ -29,8 +32,9 @@ def find_order(
     The search gives up at `limit` cells, and the order then has infinitely many.
     """
     best = smallest_first(scopes, sizes, keep, limit)
+    pairs = sum([(1 + len(near)) ** 2 for _, near in best.steps]) or _PAIRS_PER_VARIABLE * len(sizes)
     for search in range(_MOST_SEARCHES):
-        if min(best.cells * repeats, limit * max(repeats, 1)) <= _CELLS_PER_VARIABLE * len(sizes) * (1 + 3 * search):
+        if min(best.cells * repeats, limit * max(repeats, 1)) <= _CELLS_PER_PAIR * pairs * (1 + 3 * search):
             break
         found = _least_fill(_graph(scopes, sizes), sizes, keep, min(best.cells, limit), search)
         best = found if found.cells < best.cells else best

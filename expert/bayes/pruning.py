@@ -3,9 +3,8 @@
 from collections.abc import Collection, Iterable, Mapping
 
 from expert.bayes.evidence import Findings
-from expert.bayes.model import Factor, Model, Scope
-
-_ALL = slice(None)
+from expert.bayes.model import Factor, Model
+from expert.bayes.narrowing import Support
 
 
 def requisite(model: Model, targets: Collection[int], observed: Collection[int], evidence: Iterable[int]) -> set[int]:
@@ -68,24 +67,21 @@ def in_doubt(model: Model, tables: set[int], states: Mapping[int, int]) -> set[i
     return tables & requisite(model, causes, states, tables).union(broken) if broken else set()
 
 
-def cut(scope: Scope, states: Mapping[int, int]) -> tuple[Scope, tuple[int | slice, ...]]:
-    """The unobserved part of a scope, and the index that cuts a table down to it."""
-    return tuple([v for v in scope if v not in states]), tuple([states.get(v, _ALL) for v in scope])
-
-
-def sliced(model: Model, variables: Iterable[int], findings: Findings) -> list[Factor]:
-    """The variables' tables without the axes of observed variables, and their likelihoods."""
-    states, likelihoods = findings.states, findings.likelihoods
-    observed, parents, tables = states.keys(), model.parents, model.tables
+def sliced(model: Model, variables: Iterable[int], findings: Findings, support: Support | None = None) -> list[Factor]:
+    """The variables' tables and likelihoods, cut down to the support: by default, without the observed axes."""
+    support = support or Support.observed(findings)
+    states, likelihoods, parents, tables = findings.states, findings.likelihoods, model.parents, model.tables
+    restricted, cut = support.kept.keys(), support.cut
     factors: list[Factor] = []
     for v in variables:
         if v in tables:
             family = (*parents[v], v)
-            if observed.isdisjoint(family):
+            if restricted.isdisjoint(family):
                 factors.append((family, tables[v]))
             else:
-                scope, index = cut(family, states)
+                scope, index = cut(family)
                 factors.append((scope, tables[v][index]))
         if v in likelihoods and v not in states:
-            factors.append(((v,), likelihoods[v]))
+            scope, index = cut((v,))
+            factors.append((scope, likelihoods[v][index]))
     return factors

@@ -8,7 +8,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from expert.bayes import UNOBSERVED, ImpossibleEvidence, Likelihood, Network, compiling, elimination, read_network
+from expert.bayes import (
+    UNOBSERVED,
+    ImpossibleEvidence,
+    Likelihood,
+    Network,
+    compiling,
+    costs,
+    elimination,
+    read_network,
+)
 from expert.bayes.answers import EXACT_METHODS
 from expert.bayes.contraction import contract
 from tests.bayes.oracle import examples, only_a_rim, value, weight
@@ -81,6 +90,21 @@ def test_answers_do_not_change_once_the_tree_is_compiled(example):
         else:
             with pytest.raises(ImpossibleEvidence):
                 network.posteriors(evidence)
+
+
+@settings(max_examples=settings.default.max_examples)
+@given(examples)
+def test_answers_do_not_change_once_queries_are_narrowed(example):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(costs, "WORTH_NARROWING", 0)
+        patch.setattr(example.network._model.narrower, "_owed", 0)
+        for test in (
+            test_exact_methods,
+            test_formula_given_formula,
+            test_clashing_sets_are_minimal,
+            test_answers_do_not_change_once_the_tree_is_compiled,
+        ):
+            test.hypothesis.inner_test(example)
 
 
 @settings(check, max_examples=check.max_examples // 2)

@@ -65,7 +65,7 @@ def test_impossible_states_keep_their_places():
 
 def test_a_large_clique_is_left_out_of_the_tree():
     evidence = {"c0": True, "c1": Likelihood({True: 3}), "e5_2": False, "t9_3": True}
-    network = pickle.loads(pickle.dumps(asked_often(tangle(19), {f"c{k}": True for k in range(4)})))
+    network = asked_often(tangle(19), {f"c{k}": True for k in range(4)})
     evidence |= {"c2": False, "c3": True}
     found = from_the_tree(network, evidence)
     for name in ("c0", "c1", "c9", "e5_2", "e9_3", "t5_2", "t18_17"):
@@ -97,3 +97,9 @@ def test_evidence_that_all_but_rules_a_state_out_can_be_outweighed():
     # Each half of the chain holds a run of evidence that makes one state underflow, and a run that restores it.
     evidence = {f"s{k}": k < 150 or k >= 450 for k in range(600)}
     assert network.posteriors(evidence)["h300"][True] == approx(0.3)
+
+
+def test_a_pickled_network_holds_no_evidence():
+    network = tangle(4)
+    before = pickle.dumps(network)
+    assert pickle.dumps(asked_often(network, {"c0": True})) == before

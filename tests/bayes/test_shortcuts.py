@@ -1,5 +1,8 @@
 """The work that inference skips does not change its answers."""
 
+import math
+from itertools import combinations, product
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -32,3 +35,26 @@ def test_evidence_that_does_not_bear_on_the_target_is_still_checked():
         assert network.probability("apart", evidence={"either": either, "both": both}) == approx(0.3)
     with pytest.raises(ImpossibleEvidence):
         network.probability("apart", evidence={"either": False, "both": True})
+
+
+def thermometers(count, states):
+    """Each reads its own temperature to within a state, and every two temperatures share an effect."""
+    rng, levels = np.random.default_rng(0), np.arange(states)
+    near = (abs(levels[:, None] - levels) <= 1).astype(float)
+    nodes = [Node(f"t{k}", dict.fromkeys(range(states), 1 / states)) for k in range(count)]
+    nodes += [Node(f"r{k}", Table(near / near.sum(1, keepdims=True), [f"t{k}"], range(states))) for k in range(count)]
+    effects = {(i, j): rng.dirichlet([1, 1], [states, states]) for i, j in combinations(range(count), 2)}
+    nodes += [Node(f"e{i}{j}", Table(table, [f"t{i}", f"t{j}"], [True, False])) for (i, j), table in effects.items()]
+    return Network(nodes), effects
+
+
+def test_zeros_that_bring_a_query_within_the_limit_do_so_from_the_first():
+    (network, effects), readings = thermometers(7, 70), [10, 20, 30, 40, 50, 60, 65]
+    evidence = {f"r{k}": reading for k, reading in enumerate(readings)} | {f"e{i}{j}": True for i, j in effects}
+    expected = dict.fromkeys(range(70), 0.0)
+    for world in product(*(range(reading - 1, reading + 2) for reading in readings)):
+        expected[world[3]] += math.prod(table[world[i], world[j], 0] for (i, j), table in effects.items())
+    expected = {state: weight / sum(expected.values()) for state, weight in expected.items()}
+    for _ in range(10):
+        assert network.posterior("t3", evidence) == approx(expected)
+        assert network.posteriors(evidence)["t3"] == approx(expected)

@@ -1,0 +1,129 @@
+"""The states that evidence rules out through the zeros of the tables (generalised arc consistency).
+
+In networks of physical or logical constraints this settles many variables, and leaves the others a few states.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from expert.bayes import costs
+from expert.bayes.evidence import Findings, ZeroProbability
+from expert.bayes.model import Array, Model, Scope
+
+_ALL = slice(None)
+_MOST_ROUNDS = 5  # each carries the evidence one table further
+_LARGEST_TABLE = 2**20
+_WORD = 64
+
+
+class Support(NamedTuple):
+    """The states that may still be possible: one for a certain variable, a run of them for some others."""
+
+    certain: Mapping[int, int]
+    kept: Mapping[int, int | slice]
+
+    @classmethod
+    def observed(cls, findings: Findings) -> "Support":
+        return cls(findings.states, findings.states)
+
+    def cut(self, scope: Scope) -> tuple[Scope, tuple[int | slice, ...]]:
+        """The uncertain part of a scope, and the index that cuts a table down to the support."""
+        certain, kept = self
+        return tuple([v for v in scope if v not in certain]), tuple([kept.get(v, _ALL) for v in scope])
+
+    def first(self, v: int) -> int:
+        kept = self.kept.get(v, 0)
+        return kept.start if isinstance(kept, slice) else kept
+
+
+class _Constraints:
+    """Each table's non-zero entries as bits, so that a round takes a few NumPy calls for the whole network.
+
+    A slot is a state of a variable; a row, a slot in one table; a cell, the bits of a word's entries that have a row.
+    """
+
+    def __init__(self, model: Model, tables: list[int]) -> None:
+        self._sizes = np.array(model.sizes)
+        self._starts = self._sizes.cumsum() - self._sizes
+        self._states = np.arange(self._sizes.sum()) - self._starts.repeat(self._sizes)
+        bits: list[Array] = []
+        rows: list[Array] = []
+        slots: list[int] = []
+        starts, used = self._starts.tolist(), 0
+        for v in tables:
+            places = np.nonzero(model.tables[v])
+            numbers = np.arange(used, used + len(places[0]))
+            used += len(numbers) + -len(numbers) % _WORD
+            for u, states in zip((*model.parents[v], v), places, strict=True):
+                bits.append(numbers)
+                rows.append(states + len(slots))
+                slots += range(starts[u], starts[u] + model.sizes[u])
+        words, shifts = np.divmod(np.concatenate(bits), _WORD)
+        cells, which = np.unique(words * len(slots) + np.concatenate(rows), return_inverse=True)
+        self._bits = np.zeros(len(cells), np.uint64)
+        np.add.at(self._bits, which, np.uint64(1) << shifts.astype(np.uint64))
+        self._words, self._rows = np.divmod(cells, len(slots))
+        self._firsts = np.flatnonzero(np.diff(self._words, prepend=-1))
+        self._row_slots = np.array(slots)
+        self._cell_slots = self._row_slots[self._rows]
+        self.cost = costs.NARROWING + costs.NARROWING_A_CELL * len(cells)
+
+    def _possible(self, findings: Findings) -> Array:
+        count = len(self._sizes)  # a query's own links come after these, and are not looked at
+        observed = np.full(count, -1)
+        known = [v for v in findings.states if v < count]
+        observed[known] = [findings.states[v] for v in known]
+        observed = observed.repeat(self._sizes)
+        out = (observed >= 0) & (observed != self._states)
+        for v, weights in findings.likelihoods.items():
+            out[self._starts[v] : self._starts[v] + len(weights)] |= weights == 0
+        for _ in range(_MOST_ROUNDS):
+            lost = np.bitwise_or.reduceat(self._bits * out.take(self._cell_slots), self._firsts)
+            unsupported = np.ones(len(self._row_slots), bool)
+            unsupported[self._rows.compress(self._bits & (~lost).take(self._words) != 0)] = False
+            slots = self._row_slots.compress(unsupported)
+            if out.take(slots).all():
+                break
+            out[slots] = True
+        return np.asarray(~out)
+
+    def support(self, findings: Findings) -> Support:
+        possible = self._possible(findings)
+        stops = np.maximum.reduceat(possible * (self._states + 1), self._starts)
+        if not stops.all():
+            raise ZeroProbability
+        firsts = np.minimum.reduceat(np.where(possible, self._states, len(possible)), self._starts)
+        widths = stops - firsts
+        one, fewer = np.flatnonzero(widths == 1), np.flatnonzero((widths > 1) & (widths < self._sizes))
+        certain = dict(zip(one.tolist(), firsts[one].tolist(), strict=True)) | findings.states
+        runs = map(slice, firsts[fewer].tolist(), stops[fewer].tolist())
+        return Support(certain, certain | dict(zip(fewer.tolist(), runs, strict=True)))
+
+
+class Narrower:
+    """Narrows a discrete model's queries, once elimination has spent on it what indexing its zeros would cost."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._constraints: _Constraints | None = None
+        self._tables = [v for v in model.zeros if model.tables[v].size <= _LARGEST_TABLE]
+        self._owed = sum(costs.INDEXING_A_TABLE + costs.INDEXING_A_CELL * model.tables[v].size for v in self._tables)
+
+    def support(self, findings: Findings, work: float) -> Support | None:
+        """None unless narrowing is cheap beside `work`, the cost of the query without it."""
+        if not self._tables or work < costs.WORTH_NARROWING * costs.NARROWING:
+            return None
+        if self._constraints is None:
+            if work < self._owed:
+                self._owed -= work
+                return None
+            self._constraints = _Constraints(self._model, self._tables)
+        return self._constraints.support(findings) if work >= costs.WORTH_NARROWING * self._constraints.cost else None
+
+
+def narrowed(model: Model, findings: Findings, work: float) -> Support:
+    """The support of a query that would cost `work` as it is. Raises ZeroProbability if it finds none."""
+    found = model.narrower.support(findings, work) if model.narrower and not model.laws else None
+    return found or Support.observed(findings)
