@@ -11,22 +11,22 @@ import numpy as np
 from expert.bayes import costs, limits
 from expert.bayes.cliques import clique_forest, families, possible_states
 from expert.bayes.core import Core
-from expert.bayes.evidence import Findings, ZeroProbability
+from expert.bayes.evidence import Findings
 from expert.bayes.junction import JunctionTree
 from expert.bayes.model import Array, Model
-from expert.bayes.narrowing import Support, narrowed
+from expert.bayes.narrowing import narrowed
 from expert.bayes.ordering import Order, find_order, smallest_first
 
 _RIMS = (300, 1000, 5000)  # the largest clique of each rim that is considered
 _GAIN = 0.75  # the most that a rim may cost beside elimination, since a few samples miss the worst evidence
 _WORST = 1.3  # beside elimination, the cost of a query that tries the tree and gives up
-_PREFERENCE = 2  # for a whole tree over a rim, since it serves single posteriors too
+_PREFERENCE = 1.4  # for a whole tree over a rim, since it serves single posteriors too
 _SAMPLES = 8  # queries by which the rims are compared
 _REPEATS = 200  # how many eliminations a cell of a whole tree is worth, in the search for its order
 _ONE_CLIQUE = 2500  # reading this many entries out of a joint table is quicker than passing messages
 _MOST_ENTRIES = 2**21
 _LARGEST_CORE = 2**22  # cells: far enough inside the limit that a query is exact with the tree or without it
-_CELLS_AN_ENTRY = 8  # at most, where tables have zeros; otherwise every cell is an entry
+_CELLS_AN_ENTRY = 3  # at most, where tables have zeros; otherwise every cell is an entry
 
 
 class _Whole(NamedTuple):
@@ -131,10 +131,7 @@ def _entries(budget: float) -> float:
 
 def _uncertain(model: Model, findings: Findings) -> dict[int, int]:
     """The number of states that the evidence leaves to each variable that it does not settle."""
-    try:
-        support = narrowed(model, findings, costs.ELIMINATING_A_VARIABLE * len(model.sizes))
-    except ZeroProbability:
-        support = Support.observed(findings)
+    support = narrowed(model, findings, costs.ELIMINATING_A_VARIABLE * len(model.sizes))
     runs = {v: run.stop - run.start for v, run in support.kept.items() if isinstance(run, slice)}
     return {v: runs.get(v, size) for v, size in enumerate(model.sizes) if v not in support.certain}
 
@@ -153,4 +150,5 @@ def _costs_with(model: Model, rim: Order, samples: Sequence[dict[int, int]]) -> 
         axes = sum([1 + len(near) for _, near in order.steps])
         return costs.ELIMINATING_AN_AXIS * axes + costs.ELIMINATING_A_CELL * min(order.cells, limits.MAX_CELLS)
 
-    return [costs.STARTING + costs.PASSING_A_CELL * rim.cells + cost(sample) for sample in samples]
+    fixed = costs.STARTING + costs.PASSING_A_CELL * rim.cells + costs.SLICING_A_TABLE * (len(model.sizes) - len(gone))
+    return [fixed + cost(sample) for sample in samples]

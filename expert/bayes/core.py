@@ -25,7 +25,6 @@ class Core:
         spans = [slice(*span) for span in pairwise(starts)]
         self._roots = [(scope, span, model.shape(scope)) for scope, span in zip(scopes, spans, strict=True)]
         self._cells = starts.pop()
-        self.variables = len({v for scope in scopes for v in scope}.union(forest.left_over))
         self._places = np.concatenate(
             [root.codes(model.sizes, root.states) + start for root, start in zip(forest.roots, starts, strict=True)]
         )

@@ -2,6 +2,7 @@
 
 STARTING = 50
 PRUNING_AROUND_A_FINDING = 1
+SLICING_A_TABLE = 3
 ELIMINATING_A_FAMILY = 7  # one way, for one posterior
 ELIMINATING_A_VARIABLE = 15  # there and back; once an order is known, its axes and cells give a closer figure
 ELIMINATING_AN_AXIS = 4
@@ -11,7 +12,6 @@ INDEXING_A_TABLE = 15
 INDEXING_A_CELL = 0.03
 NARROWING = 100
 NARROWING_A_CELL = 0.02
-WORTH_NARROWING = 2  # it is tried on a query that would cost so many times as much
 
 COMPILING_A_VARIABLE = 100
 COMPILING_A_CELL = 0.1

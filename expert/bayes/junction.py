@@ -81,11 +81,11 @@ class JunctionTree:
         smallest = {v: c for c in sorted(depths, key=lambda clique: -len(clique.weights)) for v in c.states}
         self._homes = {v: _Home(depths[c], places[c], forest.possible[v][c.states[v]]) for v, c in smallest.items()}
         self._model, self._sizes, self.core = model, model.sizes, core
-        self._lay_out(list(model.names.exact.values()))
+        self._prepare_marginals(list(model.names.exact.values()))
         self.depth = len(layers)
         self.visits = len(self._start) + sum(len(level.parent_entries) for level in self._levels)
 
-    def _lay_out(self, named: Sequence[int]) -> None:
+    def _prepare_marginals(self, named: Sequence[int]) -> None:
         """Prepare to sum every variable's marginal out of its home in one call."""
         widths = np.array([self._sizes[v] for v in named])
         offsets = dict(zip(named, (widths.cumsum() - widths).tolist(), strict=True))
@@ -147,9 +147,7 @@ class JunctionTree:
 
     def marginals(self, findings: Findings) -> Array | None:
         """The posteriors of all named variables, end to end."""
-        support = narrowed(
-            self._model, findings, costs.ELIMINATING_A_VARIABLE * self.core.variables if self.core else 0
-        )
+        support = narrowed(self._model, findings, costs.ELIMINATING_A_VARIABLE * len(self._sizes) if self.core else 0)
         if (found := self._propagate(findings, support, self.depth)) is None:
             return None
         beliefs, inner = found

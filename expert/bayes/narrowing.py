@@ -3,19 +3,22 @@
 In networks of physical or logical constraints this settles many variables, and leaves the others a few states.
 """
 
+from bisect import bisect_right
 from collections.abc import Mapping
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
 from expert.bayes import costs
-from expert.bayes.evidence import Findings, ZeroProbability
+from expert.bayes.evidence import Findings
 from expert.bayes.model import Array, Model, Scope
 
 _ALL = slice(None)
 _MOST_ROUNDS = 5  # each carries the evidence one table further
-_LARGEST_TABLE = 2**20
+_MOST_INDEXED = 2**22  # cells times axes. The largest tables are left out, which only narrows less
 _WORD = 64
+_HOPE = 0.5  # the most that narrowing is expected to save of a query's work
 
 
 class Support(NamedTuple):
@@ -46,6 +49,7 @@ class _Constraints:
 
     def __init__(self, model: Model, tables: list[int]) -> None:
         self._sizes = np.array(model.sizes)
+        self._logs = np.log2(self._sizes)
         self._starts = self._sizes.cumsum() - self._sizes
         self._states = np.arange(self._sizes.sum()) - self._starts.repeat(self._sizes)
         bits: list[Array] = []
@@ -55,7 +59,7 @@ class _Constraints:
         for v in tables:
             places = np.nonzero(model.tables[v])
             numbers = np.arange(used, used + len(places[0]))
-            used += len(numbers) + -len(numbers) % _WORD
+            used += len(numbers)
             for u, states in zip((*model.parents[v], v), places, strict=True):
                 bits.append(numbers)
                 rows.append(states + len(slots))
@@ -70,11 +74,8 @@ class _Constraints:
         self._cell_slots = self._row_slots[self._rows]
         self.cost = costs.NARROWING + costs.NARROWING_A_CELL * len(cells)
 
-    def _possible(self, findings: Findings) -> Array:
-        count = len(self._sizes)  # a query's own links come after these, and are not looked at
-        observed = np.full(count, -1)
-        known = [v for v in findings.states if v < count]
-        observed[known] = [findings.states[v] for v in known]
+    def _possible(self, observed: Array, findings: Findings) -> Array:
+        """For each slot. `observed` has each variable's state, or -1."""
         observed = observed.repeat(self._sizes)
         out = (observed >= 0) & (observed != self._states)
         for v, weights in findings.likelihoods.items():
@@ -89,17 +90,22 @@ class _Constraints:
             out[slots] = True
         return np.asarray(~out)
 
-    def support(self, findings: Findings) -> Support:
-        possible = self._possible(findings)
+    def support(self, findings: Findings) -> tuple[Support, float]:
+        """With the share of the unobserved variables' bits that it takes away."""
+        observed = np.full(len(self._sizes), -1)
+        known = [v for v in findings.states if v < len(observed)]  # a query's own links are not looked at
+        observed[known] = [findings.states[v] for v in known]
+        possible = self._possible(observed, findings)
         stops = np.maximum.reduceat(possible * (self._states + 1), self._starts)
-        if not stops.all():
-            raise ZeroProbability
+        if not stops.all():  # the evidence is impossible, which the query finds for itself
+            return Support.observed(findings), 0
         firsts = np.minimum.reduceat(np.where(possible, self._states, len(possible)), self._starts)
         widths = stops - firsts
         one, fewer = np.flatnonzero(widths == 1), np.flatnonzero((widths > 1) & (widths < self._sizes))
         certain = dict(zip(one.tolist(), firsts[one].tolist(), strict=True)) | findings.states
         runs = map(slice, firsts[fewer].tolist(), stops[fewer].tolist())
-        return Support(certain, certain | dict(zip(fewer.tolist(), runs, strict=True)))
+        support = Support(certain, certain | dict(zip(fewer.tolist(), runs, strict=True)))
+        return support, 1 - np.log2(widths).sum() / max(self._logs.sum(where=observed < 0), 1)
 
 
 class Narrower:
@@ -108,22 +114,30 @@ class Narrower:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._constraints: _Constraints | None = None
-        self._tables = [v for v in model.zeros if model.tables[v].size <= _LARGEST_TABLE]
+        bulk = {v: model.tables[v].size * model.tables[v].ndim for v in model.zeros}
+        order = sorted(bulk, key=bulk.__getitem__)
+        self._tables = order[: bisect_right([*accumulate(map(bulk.__getitem__, order))], _MOST_INDEXED)]
         self._owed = sum(costs.INDEXING_A_TABLE + costs.INDEXING_A_CELL * model.tables[v].size for v in self._tables)
+        self._saving = _HOPE  # lately, taking the share of bits removed for the share of work saved
 
     def support(self, findings: Findings, work: float) -> Support | None:
-        """None unless narrowing is cheap beside `work`, the cost of the query without it."""
-        if not self._tables or work < costs.WORTH_NARROWING * costs.NARROWING:
+        """None unless narrowing is likely to repay itself out of `work`, the cost of the query without it."""
+        if not self._tables or work * _HOPE < costs.NARROWING:
             return None
         if self._constraints is None:
             if work < self._owed:
                 self._owed -= work
                 return None
             self._constraints = _Constraints(self._model, self._tables)
-        return self._constraints.support(findings) if work >= costs.WORTH_NARROWING * self._constraints.cost else None
+        if work * self._saving < self._constraints.cost:
+            self._saving += (_HOPE - self._saving) / 200  # so that it is tried again, on other evidence
+            return None
+        support, share = self._constraints.support(findings)
+        self._saving += (min(share, _HOPE) - self._saving) / 4
+        return support
 
 
 def narrowed(model: Model, findings: Findings, work: float) -> Support:
-    """The support of a query that would cost `work` as it is. Raises ZeroProbability if it finds none."""
+    """The support of a query that would cost `work` as it is."""
     found = model.narrower.support(findings, work) if model.narrower and not model.laws else None
     return found or Support.observed(findings)

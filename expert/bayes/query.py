@@ -247,7 +247,7 @@ class Query:
         named = list(self.model.names.exact.values())
         with collector.paused():  # a plan is many small lists, and an answer many small dicts
             tree = self._tree.for_all(self.findings) if self._tree and self._compilable else None
-            with suppress(limits.Intractable, ZeroProbability):
+            with suppress(limits.Intractable):
                 if tree and (shares := tree.marginals(self.findings)) is not None:
                     return self._cut(named, shares)
             return self.posteriors(named)

@@ -96,8 +96,9 @@ def test_answers_do_not_change_once_the_tree_is_compiled(example):
 @given(examples)
 def test_answers_do_not_change_once_queries_are_narrowed(example):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(costs, "WORTH_NARROWING", 0)
-        patch.setattr(example.network._model.narrower, "_owed", 0)
+        for name in ("NARROWING", "NARROWING_A_CELL"):
+            patch.setattr(costs, name, 0)
+        example.network._model.narrower._owed = 0
         for test in (
             test_exact_methods,
             test_formula_given_formula,
