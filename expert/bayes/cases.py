@@ -11,11 +11,14 @@ from expert.bayes.elimination import CASES, TINY, Plan, backward, forward, forwa
 from expert.bayes.evidence import Findings, weigh
 from expert.bayes.model import Array, Columns, Model, Scope
 from expert.bayes.pruning import constraining, requisite
+from expert.bayes.sharing import Shared, distinct, share
 from expert.model.diagnostics import InputError
 
 UNOBSERVED = -1
 _CELLS_AT_A_TIME = 2**21
 _FEWEST_AT_A_TIME = 128
+_SHARING_AT_A_TIME = 2**13
+_WORTH_SHARING = 10000  # cells a step, over all the cases
 _WORTH_SORTING = 60  # cells a case, above which it pays to look for repeated cases
 
 
@@ -27,13 +30,16 @@ class CaseFactor(NamedTuple):
     observed: Scope = ()
     shape: Scope = ()
 
-    def gather(self, columns: Columns) -> Array:
+    def shared(self, columns: Columns) -> Shared:
         if not self.observed:
-            return self.table
+            return Shared(self.table)
         flat = columns[self.observed[0]]
         for v, size in zip(self.observed[1:], self.shape[1:], strict=True):
             flat = flat * size + columns[v]
-        return np.asarray(self.table.take(flat, axis=-1))
+        return Shared(self.table, flat)
+
+    def gather(self, columns: Columns) -> Array:
+        return self.shared(columns).of(slice(None))
 
 
 def case_factor(scope: Scope, table: Array, observed: Collection[int]) -> CaseFactor:
@@ -137,18 +143,28 @@ def _solve(
         first, copies = distinct(columns.values(), count)
         columns, count = {v: column[first] for v, column in columns.items()}, len(first)
     found, possible = {v: np.empty((model.sizes[v], count)) for v in targets}, np.ones(count, bool)
-    run = _cases_at_a_time(steps)
-    for start in range(0, count, run):
-        which: slice | Array = slice(start, start + run)
-        for logs in (False, True):
-            arrays = [factor.gather({v: columns[v][which] for v in factor.observed}) for factor in factors]
-            shares, possible[which] = _run(steps, arrays, targets, logs)
-            for v, share in shares.items():
-                found[v][:, which] = share
-            which = start + np.flatnonzero(~possible[start : start + run])
-            if not len(which):
-                break
+    for start in range(0, count, _SHARING_AT_A_TIME):
+        block = slice(start, start + _SHARING_AT_A_TIME)
+        cells = {v: column[block] for v, column in columns.items()}
+        answers = {v: table[:, block] for v, table in found.items()}
+        _solve_block(steps, [factor.shared(cells) for factor in factors], answers, possible[block])
     return (found, possible) if copies is None else ({v: found[v][:, copies] for v in found}, possible[copies])
+
+
+def _solve_block(whole: Plan, factors: Sequence[Shared], found: Mapping[int, Array], possible: Array) -> None:
+    """Fill in `found` and `possible`. Only the cases that seem impossible are done again, in logarithms."""
+    targets, count = tuple(found), len(possible)
+    worthwhile = whole.cells * count > _WORTH_SHARING * len(whole.steps)
+    short = share(whole, factors, targets, count) if worthwhile else (whole, factors)
+    cases = np.arange(count)
+    for (steps, inputs), logs in ((short, False), ((whole, factors), True)):
+        run = _cases_at_a_time(steps)
+        for start in range(0, len(cases), run):
+            which = cases[start : start + run] if logs else slice(start, start + run)
+            shares, possible[which] = _run(steps, [shared.of(which) for shared in inputs], targets, logs)
+            for v, table in shares.items():
+                found[v][:, which] = table
+        cases = np.flatnonzero(~possible)
 
 
 def _cases_at_a_time(steps: Plan) -> int:
@@ -170,17 +186,3 @@ def _run(steps: Plan, arrays: Sequence[Array], targets: Scope, logs: bool) -> tu
         total = table.sum(axis=0)
         weights[v], sound = table / total.clip(TINY), sound & (total > TINY)
     return weights, sound
-
-
-def distinct(columns: Iterable[Array], count: int) -> tuple[Array, Array]:
-    """One row of each kind, and each row's kind, in columns of small natural numbers."""
-    key, bound = np.zeros(count, np.int64), 1
-    for column in columns:
-        size = int(column.max(initial=0)) + 1
-        if bound * size >= 2**62:
-            key, bound = np.unique(key, return_inverse=True)[1], count
-        key, bound = key * size + column, bound * size
-    kinds, copies = np.unique(key, return_inverse=True)
-    first = np.empty(len(kinds), np.intp)
-    first[copies] = np.arange(count)
-    return first, copies

@@ -18,6 +18,7 @@ CASES = -1  # in a scope, the axis of cases. It comes last and is never summed o
 TINY = 1e-200  # above this total, terms lost to underflow cannot show in an answer
 _SMALL = 1200  # up to this many cells, tables are multiplied several at a time rather than in pairs
 _MOST_OPERANDS = 4
+_CASES_A_RUN = 32  # side by side and sharing work, so many cases cost as much as one run there and back
 _CANDIDATES = 5  # the smallest tables of a bucket, among which the next pair is sought
 _MOST_REMEMBERED = 300  # factors in a plan that is cached
 _GONE = np.empty(0)
@@ -58,7 +59,7 @@ def plan(
 def _plan(scopes: tuple[Scope, ...], shapes: tuple[Scope, ...], keep: Scope, cases: int, limit: float) -> Plan:
     sizes = sizes_in(scopes, shapes)
     plain = scopes if sizes.pop(CASES, None) is None else [[v for v in scope if v != CASES] for scope in scopes]
-    order = find_order(plain, sizes, keep, limit, cases / 2)
+    order = find_order(plain, sizes, keep, limit, max(cases / _CASES_A_RUN, 0.5))
     if order.cells + math.prod([sizes[v] for v in keep]) > limit:
         raise limits.Intractable.too_large()
     return arrange(scopes, sizes, order, keep, cases)

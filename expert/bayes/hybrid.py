@@ -6,11 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from expert.bayes import gaussian, limits
-from expert.bayes.cases import Cases, distinct
+from expert.bayes.cases import Cases
 from expert.bayes.contraction import CASE_AXIS
 from expert.bayes.elimination import CASES, forward_logs, plan
 from expert.bayes.evidence import Findings
 from expert.bayes.model import Array, Factor, Model, Scope
+from expert.bayes.sharing import distinct
 
 _MOST_AT_A_TIME, _FEWEST_AT_A_TIME = 1024, 16
 _MOST_CELLS = 20_000  # a case; past it, single cases are quicker, since they need no logarithms

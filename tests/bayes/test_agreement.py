@@ -163,11 +163,9 @@ def arrays_of(example, names, count):
     return arrays, rows
 
 
-@check
-@given(examples)
-def test_cases_at_once(example):
+def check_cases(example, count):
     network, targets = example.network, example.some(3) or ["v1"]
-    arrays, rows = arrays_of(example, example.some(5) or ["v0"], 6)
+    arrays, rows = arrays_of(example, example.some(5) or ["v0"], count)
     event, condition, method = example.formula(), example.formula(1), example.pick([None, None, "enumeration"])
     found = network.posteriors_by_case(targets, arrays, method=method)
     chances = network.probability_by_case(event, arrays, condition, method=method)
@@ -179,6 +177,24 @@ def test_cases_at_once(example):
         worlds = example.posterior_worlds(evidence, condition)
         assert chances.possible[case] == bool(worlds)
         assert chances.values[case] == approx(sum(p * value(event, world) for world, p in worlds))
+
+
+@check
+@given(examples)
+def test_cases_at_once(example):
+    check_cases(example, 6)
+
+
+@given(examples)
+def test_cases_that_share_work(example):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("expert.bayes.cases._WORTH_SHARING", -1)
+        patch.setattr("expert.bayes.cases._SHARING_AT_A_TIME", 16)
+        patch.setattr("expert.bayes.cases._FEWEST_AT_A_TIME", 5)
+        patch.setattr("expert.bayes.cases._CELLS_AT_A_TIME", 1)
+        patch.setattr("expert.bayes.sharing._MOST_KINDS", example.pick([0.2, 0.5, 1]))
+        patch.setattr("expert.bayes.sharing._SPARSEST", example.pick([0, 16]))
+        check_cases(example, 24)
 
 
 @check
