@@ -17,8 +17,8 @@ from expert.bayes.model import Array, Model
 from expert.bayes.narrowing import narrowed
 from expert.bayes.ordering import Order, find_order, smallest_first
 
-_RIMS = (300, 1000, 5000)  # the largest clique of each rim that is considered
-_GAIN = 0.75  # the most that a rim may cost beside elimination, since a few samples miss the worst evidence
+_RIMS = (30, 100, 300, 1000, 5000)  # the largest clique of each rim that is considered
+_GAIN = 0.9  # the most that a rim may cost beside elimination, since a few samples miss the worst evidence
 _WORST = 1.3  # beside elimination, the cost of a query that tries the tree and gives up
 _PREFERENCE = 1.4  # for a whole tree over a rim, since it serves single posteriors too
 _SAMPLES = 8  # queries by which the rims are compared

@@ -6,7 +6,7 @@ SLICING_A_TABLE = 3
 ELIMINATING_A_FAMILY = 7  # one way, for one posterior
 ELIMINATING_A_VARIABLE = 15  # there and back; once an order is known, its axes and cells give a closer figure
 ELIMINATING_AN_AXIS = 4
-ELIMINATING_A_CELL = 0.002
+ELIMINATING_A_CELL = 0.003
 
 INDEXING_A_TABLE = 15
 INDEXING_A_CELL = 0.03
@@ -16,6 +16,6 @@ NARROWING_A_CELL = 0.02
 COMPILING_A_VARIABLE = 100
 COMPILING_A_CELL = 0.1
 PASSING_A_LEVEL = 6
-PASSING_A_CELL = 0.006
+PASSING_A_CELL = 0.005
 VISITING_AN_ENTRY = 0.0035
 VISITS_AN_ENTRY = 3  # roughly: once for its own clique, and once for each child

@@ -12,7 +12,7 @@ import numpy as np
 from expert.bayes import limits
 from expert.bayes.contraction import CASE_AXIS, LETTERS, Contract, contract_logs, contract_small, logarithm, suited
 from expert.bayes.model import Array, Factor, Scope
-from expert.bayes.ordering import Order, find_order
+from expert.bayes.ordering import Order, find_order, smallest_first
 
 CASES = -1  # in a scope, the axis of cases. It comes last and is never summed out
 TINY = 1e-200  # above this total, terms lost to underflow cannot show in an answer
@@ -42,24 +42,30 @@ class Plan(NamedTuple):
     cells: float
 
 
-def plan_for(factors: Sequence[Factor], keep: Scope = (), most_cells: float = math.inf) -> Plan:
+def plan_for(factors: Sequence[Factor], keep: Scope = (), budget: float | None = None) -> Plan:
     scopes, shapes = tuple([scope for scope, _ in factors]), tuple([array.shape for _, array in factors])
-    return plan(scopes, shapes, keep, 1, most_cells)
+    return plan(scopes, shapes, keep, 1, budget)
 
 
 def plan(
-    scopes: tuple[Scope, ...], shapes: tuple[Scope, ...], keep: Scope, cases: int = 1, most_cells: float = math.inf
+    scopes: tuple[Scope, ...], shapes: tuple[Scope, ...], keep: Scope, cases: int = 1, budget: float | None = None
 ) -> Plan:
-    """Raises Intractable, before any table is made, if the tables of one case would pass the limit."""
+    """Raises Intractable, before any table is made, if the tables of one case would pass the limit.
+
+    A caller that has another way gives a `budget` of cells, within which the first order tried must be.
+    """
     make = _plan if len(scopes) <= _MOST_REMEMBERED else _plan.__wrapped__
-    return make(scopes, shapes, keep, cases, min(most_cells, limits.MAX_CELLS))
+    return make(scopes, shapes, keep, cases, min(budget or math.inf, limits.MAX_CELLS), budget is None)
 
 
 @lru_cache(maxsize=128)
-def _plan(scopes: tuple[Scope, ...], shapes: tuple[Scope, ...], keep: Scope, cases: int, limit: float) -> Plan:
+def _plan(
+    scopes: tuple[Scope, ...], shapes: tuple[Scope, ...], keep: Scope, cases: int, limit: float, search: bool
+) -> Plan:
     sizes = sizes_in(scopes, shapes)
     plain = scopes if sizes.pop(CASES, None) is None else [[v for v in scope if v != CASES] for scope in scopes]
-    order = find_order(plain, sizes, keep, limit, max(cases / _CASES_A_RUN, 0.5))
+    repeats = max(cases / _CASES_A_RUN, 0.5)
+    order = find_order(plain, sizes, keep, limit, repeats) if search else smallest_first(plain, sizes, keep, limit)
     if order.cells + math.prod([sizes[v] for v in keep]) > limit:
         raise limits.Intractable.too_large()
     return arrange(scopes, sizes, order, keep, cases)
