@@ -22,7 +22,14 @@ from tests.benchmarks.timing import REPEATS, Row, require, timed
 
 FILES = [Path(name) for name in os.environ.get("NETWORKS", "").split()]
 # Variables, the most parents and states of one, and how far back its parents may lie, which sets the cliques' size.
-SHAPES = {"small": (30, 3, 3, 8), "medium": (80, 3, 4, 7), "long": (250, 2, 3, 6), "dense": (60, 4, 3, 16)}
+SHAPES = {
+    "small": (30, 3, 3, 8),
+    "medium": (80, 3, 4, 7),
+    "long": (250, 2, 3, 6),
+    "dense": (60, 4, 3, 16),
+    "chain": (500, 1, 4, 1),
+    "loopy": (70, 2, 3, 70),
+}
 CASES, ROWS = 20, 2000
 Evidence = dict[str, str]
 
