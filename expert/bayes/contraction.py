@@ -3,12 +3,12 @@
 import inspect
 import math
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial, reduce
+from functools import lru_cache, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from expert.bayes.model import Array, Scope
+from expert.bayes.model import Array
 
 LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxy"
 CASE_AXIS = "z"  # sorts last, so that cases lie side by side in memory
@@ -47,13 +47,15 @@ def _sum(axes: str, array: Array, out: str) -> Array:
     return found
 
 
-class _Recipe(NamedTuple):
-    """The product of two tables as a stack of matrix products. Each table has an order of axes and a shape."""
+class _Layout(NamedTuple):
+    """The axes of two tables by their part in a stack of matrix products."""
 
-    left: tuple[Sequence[int], Sequence[int]]
-    right: tuple[Sequence[int], Sequence[int]]
-    result: tuple[Sequence[int], Sequence[int]]
-    multiply: Callable[[Array, Array], Array]
+    left: str  # without the axes that only this table has and that are summed out
+    right: str
+    shared: str
+    rows: str
+    summed: str
+    columns: str
 
 
 def _pair(left: str, a: Array, right: str, b: Array, out: str) -> Array:
@@ -61,45 +63,42 @@ def _pair(left: str, a: Array, right: str, b: Array, out: str) -> Array:
         left, a, right, b = right, b, left, a
     if CASE_AXIS in left and CASE_AXIS not in right:
         left, a, right, b = right, b, left, a
-    recipe = _recipe(left, a.shape, right, b.shape, b.strides, out)
-    if recipe is None:
+    sizes = dict(zip(left + right, a.shape + b.shape, strict=True))
+    cells, size = math.prod(sizes.values()), sizes.__getitem__
+    # Side by side, cases already make long loops; rearranging pays only where it buys large matrix products.
+    if cells < _WORTH_ARRANGING or (CASE_AXIS in left and cells < _REUSE * b.size):
         return contract_small((left, right), (a, b), out)
-    (a_axes, a_shape), (b_axes, b_shape), (axes, shape), multiply = recipe
-    if len(a_axes) < len(left):
-        a = _sum(left, a, _needed(left, right + out))
-    if len(b_axes) < len(right):
-        b = _sum(right, b, _needed(right, left + out))
-    product = multiply(a.transpose(a_axes).reshape(a_shape), b.transpose(b_axes).reshape(b_shape))
-    return product.reshape(shape).transpose(axes)
+    stored = "".join([c for _, c in sorted(zip(b.strides, right, strict=True), reverse=True)])
+    needed_left, needed_right, shared, rows, summed, columns = _layout(left, right, stored, out)
+    if needed_left != left:
+        a = _sum(left, a, needed_left)
+    if needed_right != right:
+        b = _sum(right, b, needed_right)
+    count, m, k = math.prod(map(size, shared)), math.prod(map(size, rows)), math.prod(map(size, summed))
+    if m * b.size < 16 * count:  # matrices this small cost more to call than to do
+        a = a.transpose(_order(needed_left, summed + rows + shared)).reshape(k, m, count)
+        b = b.transpose(_order(needed_right, summed + columns + shared)).reshape(k, -1, count)
+        axes, product = rows + columns + shared, _einsum("kmb,knb->mnb", a, b)
+    else:
+        a = a.transpose(_order(needed_left, shared + rows + summed)).reshape(count, m, k)
+        b = b.transpose(_order(needed_right, shared + summed + columns)).reshape(count, k, -1)
+        axes, product = shared + rows + columns, _matrix_products(a, b) if k > 1 else a * b
+    found: Array = product.reshape([*map(size, axes)]).transpose(_order(axes, out))
+    return found
 
 
 @lru_cache(maxsize=4096)
-def _recipe(left: str, a: Scope, right: str, b: Scope, strides: Scope, out: str) -> _Recipe | None:
-    """For tables of shapes `a` and `b`, leaving the second as it lies if it can. None if a plain `einsum` is better."""
-    sizes = dict(zip(left + right, a + b, strict=True))
-    cells = math.prod(sizes.values())
-    # Side by side, cases already make long loops; rearranging pays only where it buys large matrix products.
-    if cells < _WORTH_ARRANGING or (CASE_AXIS in left and cells < _REUSE * math.prod(b)):
-        return None
-    stored = [c for _, c in sorted(zip(strides, right, strict=True), reverse=True)]
+def _layout(left: str, right: str, stored: str, out: str) -> _Layout:
+    """It leaves the second table as it lies, which is in the order `stored`, if it can."""
     left, right = _needed(left, right + out), _needed(right, left + out)
     shared = "".join([c for c in stored if c in left and c in out])
     summed = "".join([c for c in stored if c in left and c not in out])
     columns = "".join([c for c in stored if c not in left and c in out])
-    rows = "".join([c for c in left if c not in right])
-    size = sizes.__getitem__
+    return _Layout(left, right, shared, "".join([c for c in left if c not in right]), summed, columns)
 
-    def grouped(axes: str, *groups: str) -> tuple[list[int], list[int]]:
-        return [*map(axes.index, "".join(groups))], [math.prod(map(size, group)) for group in groups]
 
-    multiply: Callable[[Array, Array], Array]
-    if math.prod(map(size, rows + columns + summed)) < 16:  # matrices this small cost more to call than to do
-        first, second = grouped(left, summed, rows, shared), grouped(right, summed, columns, shared)
-        result, multiply = rows + columns + shared, partial(_einsum, "kmb,knb->mnb")
-    else:
-        first, second = grouped(left, shared, rows, summed), grouped(right, shared, summed, columns)
-        result, multiply = shared + rows + columns, _matrix_products if summed else np.multiply
-    return _Recipe(first, second, ([*map(result.index, out)], [*map(size, result)]), multiply)
+def _order(axes: str, wanted: str) -> list[int]:
+    return [*map(axes.index, wanted)]
 
 
 def _matrix_products(a: Array, b: Array) -> Array:

@@ -7,6 +7,7 @@ ELIMINATING_A_FAMILY = 7  # one way, for one posterior
 ELIMINATING_A_VARIABLE = 15  # there and back; once an order is known, its axes and cells give a closer figure
 ELIMINATING_AN_AXIS = 4
 ELIMINATING_A_CELL = 0.003
+FOLLOWING_AN_AXIS = 2  # in a plan that is already made
 
 INDEXING_A_TABLE = 15
 INDEXING_A_CELL = 0.03
@@ -19,3 +20,4 @@ PASSING_A_LEVEL = 6
 PASSING_A_CELL = 0.005
 VISITING_AN_ENTRY = 0.0035
 VISITS_AN_ENTRY = 3  # roughly: once for its own clique, and once for each child
+RUNS_OF_A_COMPILED_ORDER = 200  # by which the search for it is judged

@@ -141,6 +141,25 @@ def _paired_down(plan: Plan, bucket: list[int], sizes: dict[str, int]) -> list[i
     return rest
 
 
+def tightened(plan: Plan, wanted: Collection[int]) -> Plan:
+    """A plan that keeps nothing, with each variable but the wanted summed out as soon as it is in only one table."""
+    factors = len(plan.labels) - len(plan.steps)
+    labels, steps = list(plan.labels), dict(enumerate(plan.steps, factors))
+    for k, (inputs, variable, _) in reversed(steps.items()):
+        needed = labels[k] + (plan.letters[variable] if variable is not None and variable in wanted else "")
+        for j in steps.keys() & inputs:
+            labels[j] = _among(labels[j], needed + "".join([labels[i] for i in inputs if i != j]))
+    numbers, kept, outs = list(range(factors)), [], labels[:factors]
+    for k, step in steps.items():
+        if len(step.inputs) == 1 and labels[step.inputs[0]] == labels[k]:
+            numbers.append(numbers[step.inputs[0]])
+        else:
+            kept.append(step._replace(inputs=[numbers[j] for j in step.inputs]))
+            numbers.append(len(outs))
+            outs.append(labels[k])
+    return Plan(kept, outs, plan.letters, [numbers[k] for k in plan.totals], plan.cells)
+
+
 def forward(
     plan: Plan, arrays: Sequence[Array], method: Callable[[Step], Contract] | None = None, one_way: bool = False
 ) -> list[Array]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
+from itertools import accumulate
 
 import numpy as np
 
@@ -93,7 +94,7 @@ def eliminate(factors: Sequence[Factor], keep: Scope) -> Array:
 
 
 def marginals(model: Model, targets: Sequence[int], findings: Findings) -> Array:
-    """The posteriors of some discrete variables, end to end, in one pass there and back."""
+    """The posteriors of some distinct discrete variables, end to end, in one pass there and back."""
     needed = model.ancestors([*targets, *findings.variables()])
     barren = set() if model.laws else needed - model.ancestors(findings.variables())
 
@@ -103,23 +104,21 @@ def marginals(model: Model, targets: Sequence[int], findings: Findings) -> Array
         weights = _weights(factors, {*targets, *(scope[0] for scope, _ in hanging)})
         for scope, table in hanging:
             weights[scope[-1]] = weights[scope[0]].dot(table) if len(scope) == 2 else table
-        widths = np.array(model.shape(targets), dtype=int)
-        shares = np.zeros(widths.sum())
-        lay_out(shares, widths.cumsum() - widths, targets, weights, support)
-        return normalised_runs(shares, np.arange(len(widths)).repeat(widths))
+        *offsets, width = [0, *accumulate(model.shape(targets))]
+        shares = lay_out(width, dict(zip(targets, offsets, strict=True)), weights, support)
+        return normalised_runs(shares, np.arange(len(targets)).repeat(np.array(model.shape(targets), dtype=int)))
 
     return _within_support(answer, model, findings, costs.ELIMINATING_A_VARIABLE * len(needed))
 
 
-def lay_out(
-    shares: Array, offsets: Array, variables: Sequence[int], weights: Mapping[int, Array], support: Support
-) -> None:
-    """Write each variable's weights, which are for the states of its support, at its offset."""
-    if variables:
-        rows = [weights.get(v, _CERTAIN) for v in variables]
+def lay_out(width: int, offsets: Mapping[int, int], weights: Mapping[int, Array], support: Support) -> Array:
+    """A row of zeros but for each variable's weights at its offset. They are given for the states of its support."""
+    shares = np.zeros(width)
+    if rows := [weights.get(v, _CERTAIN) for v in offsets]:
         widths = np.array([*map(len, rows)])
-        firsts = offsets + np.array([*map(support.first, variables)])
+        firsts = np.array([offset + support.first(v) for v, offset in offsets.items()])
         shares[(firsts - widths.cumsum() + widths).repeat(widths) + np.arange(widths.sum())] = np.concatenate(rows)
+    return shares
 
 
 def _weights(factors: Sequence[Factor], wanted: Collection[int]) -> dict[int, Array]:

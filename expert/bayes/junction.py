@@ -11,19 +11,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from expert.bayes import costs
 from expert.bayes.cliques import Clique, Forest
 from expert.bayes.core import Core
 from expert.bayes.elimination import TINY
 from expert.bayes.evidence import Findings
-from expert.bayes.exact import lay_out, normalised_runs
+from expert.bayes.exact import normalised_runs
 from expert.bayes.model import Array, Model
-from expert.bayes.narrowing import Support, narrowed
 
 _NONE = np.empty(0, np.intp)
 _LEAST = np.array(np.finfo(float).smallest_normal)
-# The entries once the evidence has reached the roots, the messages that carried it, and the marginals from the core.
-_Collected = tuple[Array, list[Array], dict[int, Array]]
+# The entries once the evidence has reached the roots, the messages that carried it, and the weights from the core.
+_Collected = tuple[Array, list[Array], Array | None]
 
 
 class _Level(NamedTuple):
@@ -80,7 +78,7 @@ class JunctionTree:
             self._start[level.entries] /= np.bincount(level.slots, self._start[level.entries])[level.slots]
         smallest = {v: c for c in sorted(depths, key=lambda clique: -len(clique.weights)) for v in c.states}
         self._homes = {v: _Home(depths[c], places[c], forest.possible[v][c.states[v]]) for v, c in smallest.items()}
-        self._model, self._sizes, self.core = model, model.sizes, core
+        self._sizes, self.core = model.sizes, core
         self._prepare_marginals(list(model.names.exact.values()))
         self.depth = len(layers)
         self.visits = len(self._start) + sum(len(level.parent_entries) for level in self._levels)
@@ -93,8 +91,6 @@ class JunctionTree:
         self._owners = np.arange(len(named)).repeat(widths)
         self._sources = np.concatenate([_NONE, *(home.entries for home in homes.values())])
         self._bins = np.concatenate([_NONE, *(home.states + offsets[v] for v, home in homes.items())])
-        self._homeless = {v: offset for v, offset in offsets.items() if v not in homes}
-        self._vacancies = np.array([*self._homeless.values()])
         self._contrary: dict[tuple[int, int], Array] = {}
 
     def _against(self, finding: tuple[int, int]) -> Array:
@@ -105,7 +101,7 @@ class JunctionTree:
             found = self._contrary[finding] = home.entries[home.states != finding[1]] if home else _NONE
         return found
 
-    def _collect(self, findings: Findings, support: Support, rescale: bool) -> _Collected | None:
+    def _collect(self, findings: Findings, rescale: bool) -> _Collected | None:
         beliefs = self._start.copy()
         if findings.states:
             beliefs[np.concatenate(list(map(self._against, findings.states.items())))] = 0
@@ -119,16 +115,16 @@ class JunctionTree:
                 message = normalised_runs(message, senders)
             np.multiply.at(beliefs, parent_entries, message.take(parent_slots))
         if self.core:
-            inner = self.core.exchange(beliefs[self._roots], findings, support, self._homeless)
+            inner = self.core.exchange(beliefs[self._roots], findings)
             return None if inner is None else (beliefs, messages, inner)
-        return (beliefs, messages, {}) if beliefs[self._roots].sum() > TINY else None
+        return (beliefs, messages, None) if np.add.reduce(beliefs[self._roots]) > TINY else None
 
-    def _propagate(self, findings: Findings, support: Support, depth: int) -> tuple[Array, dict[int, Array]] | None:
-        """The entries, which are marginals down to a depth, and the marginals of the variables that have no home."""
-        if (collected := self._collect(findings, support, rescale=False)) is None:
+    def _propagate(self, findings: Findings, depth: int) -> tuple[Array, Array | None] | None:
+        """The entries, which are marginals down to a depth, and the weights that the core found."""
+        if (collected := self._collect(findings, rescale=False)) is None:
             # Once messages are rescaled, a large total no longer shows that what underflowed was negligible.
             with suppress(FloatingPointError), np.errstate(all="raise"):
-                collected = self._collect(findings, support, rescale=True)
+                collected = self._collect(findings, rescale=True)
         if collected is None:
             return None
         beliefs, messages, inner = collected
@@ -140,17 +136,15 @@ class JunctionTree:
     def marginal(self, v: int, findings: Findings) -> Array | None:
         """For a variable that is in some clique."""
         depth, entries, states = self._homes[v]
-        if (found := self._propagate(findings, Support.observed(findings), depth)) is None:
+        if (found := self._propagate(findings, depth)) is None:
             return None
         weights = np.bincount(states, found[0].take(entries), self._sizes[v])
         return np.asarray(weights / weights.sum())
 
     def marginals(self, findings: Findings) -> Array | None:
         """The posteriors of all named variables, end to end."""
-        support = narrowed(self._model, findings, costs.ELIMINATING_A_VARIABLE * len(self._sizes) if self.core else 0)
-        if (found := self._propagate(findings, support, self.depth)) is None:
+        if (found := self._propagate(findings, self.depth)) is None:
             return None
         beliefs, inner = found
-        weights = np.bincount(self._bins, beliefs.take(self._sources), len(self._owners)).astype(float, copy=False)
-        lay_out(weights, self._vacancies, [*self._homeless], inner, support)
-        return normalised_runs(weights, self._owners)
+        weights = np.bincount(self._bins, beliefs.take(self._sources), len(self._owners))
+        return normalised_runs(weights if inner is None else weights + inner, self._owners)

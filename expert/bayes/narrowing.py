@@ -36,6 +36,10 @@ class Support(NamedTuple):
         certain, kept = self
         return tuple([v for v in scope if v not in certain]), tuple([kept.get(v, _ALL) for v in scope])
 
+    def in_runs(self) -> "Support":
+        """The same, with a run of one state for each certain variable, so that its axes stay."""
+        return Support({}, {**self.kept, **{v: slice(state, state + 1) for v, state in self.certain.items()}})
+
     def first(self, v: int) -> int:
         kept = self.kept.get(v, 0)
         return kept.start if isinstance(kept, slice) else kept

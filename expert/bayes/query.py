@@ -231,11 +231,11 @@ class Query:
         def exactly() -> list[Distribution]:
             if self.method != "elimination":
                 with suppress(limits.Intractable):
-                    discrete = [v for v in targets if self.model.sizes[v]]
+                    discrete = [v for v in dict.fromkeys(targets) if self.model.sizes[v]]
                     together = self._cut(discrete, exact.marginals(self.model, discrete, self.findings))
                     found.update(zip(discrete, together, strict=True))
-                    if len(discrete) < len(targets):
-                        found.update(self._moments([v for v in targets if v not in found]))
+                    if continuous := [v for v in targets if v not in found]:
+                        found.update(self._moments(continuous))
             # Pruned for one variable at a time, a network may be within reach though as a whole it is not.
             for v in sorted(set(targets) - found.keys()):
                 found[v] = self._exact(v)

@@ -22,6 +22,8 @@ from expert.bayes import (
     Table,
     Value,
     compiling,
+    costs,
+    rims,
 )
 
 OPERATORS = {
@@ -143,8 +145,9 @@ def weight(finding, state):
 examples = st.builds(Example, st.integers(0, 10**6), st.integers(2, 8))
 
 
-def only_a_rim(patch, largest):
+def only_a_rim(patch, width, one_plan=False):
     """Have networks compile just their cliques of up to so many cells, whether or not that pays."""
-    patch.setattr(compiling, "_RIMS", [largest])
-    patch.setattr(compiling, "_GAIN", math.inf)
+    patch.setattr(rims, "_WIDTHS", [width])
+    patch.setattr(rims, "_GAIN", math.inf)
+    patch.setattr(costs, "FOLLOWING_AN_AXIS", 0 if one_plan else 1e9)
     patch.setattr(compiling, "_PREFERENCE", 1e-9)

@@ -78,7 +78,7 @@ def test_answers_do_not_change_once_the_tree_is_compiled(example):
         if example.rng.random() < 0.8:  # or nearly every example would be one clique
             patch.setattr(compiling, "_ONE_CLIQUE", 0)
         if rim := example.pick([None, None, 2, 4, 8, 12, 18]):
-            only_a_rim(patch, rim)
+            only_a_rim(patch, rim, one_plan=example.pick([False, True]))
         for _ in range(30):
             network.posteriors()
     for _ in range(4):

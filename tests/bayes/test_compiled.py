@@ -42,12 +42,14 @@ def tangle(causes):
     return at_random(parents, np.random.default_rng(0))
 
 
-@pytest.mark.parametrize("largest", [4, 8, 16, 32])
-def test_a_rim_with_many_roots(largest, monkeypatch):
-    only_a_rim(monkeypatch, largest)
-    rng, names = np.random.default_rng(largest), [f"v{k}" for k in range(30)]
+@pytest.mark.parametrize("one_plan", [False, True])
+@pytest.mark.parametrize("width", [4, 8, 16, 32])
+def test_a_rim_with_many_roots(width, one_plan, monkeypatch):
+    only_a_rim(monkeypatch, width, one_plan)
+    rng, names = np.random.default_rng(width), [f"v{k}" for k in range(30)]
     parents = {name: rng.permutation(names[:k])[: rng.integers(1, 4)].tolist() for k, name in enumerate(names)}
     network = asked_often(at_random(parents, rng))
+    assert bool(network._tree._tree.core._plan) == one_plan
     for count in range(0, 24, 2):
         evidence = dict.fromkeys(rng.permutation(names)[:count].tolist(), True)
         expected = network.posteriors(evidence, method="elimination")
