@@ -74,7 +74,8 @@ class Rulebase:
     ) -> Case:
         settings = _PLAIN
         if strategy or functions or limit != FIRING_LIMIT:
-            settings = Settings(tuple(name.strip() for name in _names(strategy, ",")), functions or {}, limit)
+            names = tuple(name.strip() for name in _names(strategy, ",") if name.strip())
+            settings = Settings(names, functions or {}, limit)
             chain(settings.strategy)
         return Case(self.engine, settings, traced, ages)
 

@@ -12,8 +12,6 @@ import click
 
 from expert import Rulebase
 from expert.cli.options import CaseOptions, InOrder, case_options, rulebase_argument
-from expert.engine.case import Settings
-from expert.engine.strategies import chain
 from expert.model.diagnostics import InputError, missing_extra
 from expert.render.console import Console
 from expert.tables.layout import FORMATS, format_of
@@ -58,8 +56,7 @@ def command(rulebase: Rulebase, encoding: str, case: CaseOptions, cases: str, ou
         raise InputError(f"{flags['target_format']} is not for a terminal", hint="Name a file with -o.")
     if output != "-" and Path(output).suffix.lower() in (".rules", ".facts"):
         raise InputError(f"{output} is no name for a table", hint="Write to another file, such as answers.csv.")
-    settings = Settings(tuple(name.strip() for name in case.strategy.split(",") if name.strip()), {}, case.limit)
-    chain(settings.strategy)
+    settings = rulebase.new_case(case.strategy, None, case.limit).settings
     with ExitStack() as stack:
         table = stack.enter_context(open_cases(rulebase, source, encoding, flags["sheet"], flags["source_format"]))
         layout = output_layout(target, table, flags["target_format"])

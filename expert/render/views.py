@@ -38,13 +38,6 @@ def bar(value: float, width: int = _BAR) -> list[Piece]:
     return [("█" * filled, "red" if value < 0 else "green"), ("░" * (width - filled), "dim")]
 
 
-def bars(rows: Iterable[tuple[str, float]], lead: str = "  ", width: int = 2 * _BAR) -> Iterator[Line]:
-    """Labelled bars, such as a distribution's, with their figures."""
-    rows = list(rows)
-    for label, (_, value) in zip(aligned([label for label, _ in rows]), rows, strict=True):
-        yield Line(label, "  ", *bar(value, width), f"  {figure(value)}", lead=lead)
-
-
 def aligned(labels: Sequence[str], widest: int = _WIDEST_LABEL) -> list[str]:
     """Labels padded to one width. A very long one sticks out, and is never cut."""
     sizes = [cells(printable(label)) for label in labels]

@@ -66,8 +66,7 @@ def test_markup_and_control_characters_stay_text():
 
 
 def test_wide_characters_line_up_and_wrap():
-    first, second = shown(views.bars([("기침", 0.5), ("fever", -1)])).splitlines()
-    assert cells(first[: first.index("█")]) == cells(second[: second.index("█")])
+    assert [*map(cells, views.aligned(["기침", "fever"]))] == [5, 5]
     assert max(map(cells, on_terminal("기침 " * 50).splitlines())) == 79
 
 
