@@ -8,7 +8,8 @@ class paused:
 
     def __enter__(self) -> None:
         self._running = gc.isenabled()
-        gc.disable()
+        if self._running:  # or this could switch it off just after another thread has switched it back on
+            gc.disable()
 
     def __exit__(self, *_: object) -> None:
         if self._running:

@@ -18,7 +18,8 @@ def _at_once(query: Query, targets: Sequence[int], cases: Cases) -> tuple[dict[i
     model = query.model
     if query.method in (None, "elimination", "junction-tree"):
         for v in model.constants.keys() - cases.observed:
-            cases.observe(v, np.zeros(cases.count, np.intp))
+            if v not in cases.palettes or cases.palettes[v].all():  # a likelihood of 0 makes its cases impossible
+                cases.observe(v, np.zeros(cases.count, np.intp))
         discrete = not model.laws or model.laws.keys().isdisjoint(
             model.ancestors([*targets, *cases.columns, *cases.numbers])
         )

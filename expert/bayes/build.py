@@ -26,7 +26,8 @@ def build(nodes: Sequence[Node]) -> Model:
         model.variables[v] = Variable(node.name, model.variables[v].states, parents)
         model.names.add(node.name, v, node.label)
     model.names.exact = {node.name: model.names.exact[node.name] for node in nodes}  # the author's order
-    model.narrower = None if model.laws else Narrower(model)
+    if not model.laws:
+        model.narrower = Narrower(model.sizes, [((*model.parents[v], v), model.tables[v]) for v in model.zeros])
     return model
 
 

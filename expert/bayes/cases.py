@@ -94,6 +94,7 @@ class Cases:
 
     def observe(self, v: int, states: Array) -> None:
         self.observed.add(v)
+        self.palettes.pop(v, None)
         self.columns[v] = states.astype(np.intp, copy=False)
 
     def factors(self, model: Model, tables: Iterable[int], likely: Collection[int]) -> list[CaseFactor]:

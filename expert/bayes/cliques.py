@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from expert.bayes.contraction import LETTERS, aligned, contract
-from expert.bayes.model import Array, Model, Scope
+from expert.bayes.model import Array, Factor, Model, Scope
 from expert.bayes.ordering import Order
 
 _LEVEL = 800  # a level of messages costs as much as this many entries
@@ -63,14 +63,20 @@ def possible_states(model: Model) -> list[Array]:
     return possible
 
 
+def has_letters(order: Order) -> bool:
+    """Whether its cliques' axes can be named. Variables with one state add axes but no cells."""
+    return all(len(near) < len(LETTERS) for _, near in order.steps)
+
+
 def clique_forest(model: Model, possible: Sequence[Array], order: Order, most_entries: float) -> Forest | None:
     """For a discrete model; None if its numbers or its cliques are too extreme to hold."""
-    if any(len(near) >= len(LETTERS) for _, near in order.steps):
+    if not has_letters(order):
         return None
     turns, sizes = {v: k for k, (v, _) in enumerate(order.steps)}, [*map(len, possible)]
     border = _Border(near for _, near in order.steps if turns.keys().isdisjoint(near))
     scopes, above, homes = _maximal(order.steps, border)
-    tables, left_over = [np.ones([sizes[v] for v in scope]) for scope in scopes], []
+    factors: list[list[Factor]] = [[] for _ in scopes]
+    left_over = []
     for family in families(model):
         first = min(family, key=lambda v: turns.get(v, math.inf))
         k, table = homes[first] if first in turns else border.holding(family), model.tables[family[-1]]
@@ -79,8 +85,9 @@ def clique_forest(model: Model, possible: Sequence[Array], order: Order, most_en
             continue
         for axis, v in enumerate(family):
             table = table.take(possible[v], axis) if sizes[v] < model.sizes[v] else table
-        tables[k] *= _spread(family, table, scopes[k])
-    if not _calibrate(scopes, above, tables) or sum(map(np.count_nonzero, tables)) > most_entries:
+        factors[k].append((family, table))
+    tables = [np.ones([sizes[v] for v in scope]) for scope in scopes]
+    if not _calibrate(scopes, above, factors, tables) or sum(map(np.count_nonzero, tables)) > most_entries:
         return None
     cliques = []
     for scope, table in zip(scopes, tables, strict=True):
@@ -97,17 +104,17 @@ class _Border:
 
     def __init__(self, separators: Iterable[set[int]]) -> None:
         self.scopes: list[Scope] = []
-        self._holders: dict[int, set[int]] = {}
+        self._holders: dict[int, list[int]] = {}
         for separator in sorted(separators, key=len, reverse=True):
             if self.holding(separator) is None:
                 for v in separator:
-                    self._holders.setdefault(v, set()).add(len(self.scopes))
+                    self._holders.setdefault(v, []).append(len(self.scopes))
                 self.scopes.append(tuple(separator))
 
     def holding(self, scope: Collection[int]) -> int | None:
         """The narrowest root that has all these variables."""
-        holders = [self._holders.get(v, set()) for v in scope] or [set(range(len(self.scopes)))]
-        return max(set.intersection(*holders), default=None)
+        holders = min([self._holders.get(v, ()) for v in scope], key=len, default=range(len(self.scopes)))
+        return next((k for k in reversed(holders) if all(v in self.scopes[k] for v in scope)), None)
 
 
 def _maximal(steps: Sequence[tuple[int, set[int]]], border: _Border) -> tuple[list[Scope], list[int], dict[int, int]]:
@@ -134,8 +141,13 @@ def _spread(scope: Scope, table: Array, within: Scope) -> Array:
     return aligned(_letters(scope, within), table, _letters(within, within))
 
 
-def _calibrate(scopes: Sequence[Scope], above: Sequence[int], tables: list[Array]) -> bool:
-    """Turn each tree's tables into marginals, in place. False on underflow, which would pass for impossibility."""
+def _calibrate(
+    scopes: Sequence[Scope], above: Sequence[int], factors: Sequence[Sequence[Factor]], tables: list[Array]
+) -> bool:
+    """Make each table a margin of the product of its tree's factors.
+
+    False on underflow, which would pass for impossibility.
+    """
 
     def margin(k: int, scope: Scope) -> Array:
         return np.asarray(contract([_letters(scopes[k], scopes[k])], [tables[k]], _letters(scope, scopes[k])))
@@ -144,6 +156,9 @@ def _calibrate(scopes: Sequence[Scope], above: Sequence[int], tables: list[Array
     messages, children = {}, [k for k, parent in enumerate(above) if k != parent]
     try:
         with np.errstate(under="raise"):
+            for k, own in enumerate(factors):
+                for family, table in own:
+                    tables[k] *= _spread(family, table, scopes[k])
             for k in reversed(children):
                 messages[k] = margin(k, separators[k])
                 tables[above[k]] *= _spread(separators[k], messages[k], scopes[above[k]])

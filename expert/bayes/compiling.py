@@ -17,6 +17,7 @@ from expert.bayes.rims import LARGEST_CORE, Rim, choose_rim
 
 _PREFERENCE = 1.4  # for a whole tree over a rim, since it serves single posteriors too
 _SAMPLES = 8  # queries by which the rims are compared
+_UNUSUAL = 0.2  # a share of the variables, observed on top of those in any sample
 _ONE_CLIQUE = 2500  # reading this many entries out of a joint table is quicker than passing messages
 _MOST_ENTRIES = 2**21
 _CELLS_AN_ENTRY = 3  # at most, where tables have zeros; otherwise every cell is an entry
@@ -31,7 +32,7 @@ class _Whole(NamedTuple):
 
 
 class LazyTree:
-    """Compiles a model once elimination has spent on it what compiling would cost, so no early query waits.
+    """Surveys a model, and then compiles it, each once elimination has spent about as much, so no early query waits.
 
     The tree covers the whole model if its cliques are small. If not, it may cover the rim, where they are.
     Threads may race here; at worst two of them compile the same tree.
@@ -39,12 +40,15 @@ class LazyTree:
 
     def __init__(self, model: Model) -> None:
         self._model, self._spent = model, 0.0
-        self._due = math.inf if model.laws or not model.sizes else costs.COMPILING_A_VARIABLE * len(model.sizes)
+        self._due = math.inf if model.laws or not model.sizes else costs.SURVEYING_A_VARIABLE * len(model.sizes)
         self._eliminating_all: float = costs.STARTING + costs.ELIMINATING_A_VARIABLE * len(model.sizes)
         self._latest: list[Findings] = []
         self._whole: _Whole | None = None
         self._rim: Rim | None = None
+        self._owed_for_rim = costs.COMPILING_A_VARIABLE * float(len(model.sizes))  # single posteriors do not pay for it
         self._tree: JunctionTree | None = None
+        self._cost = math.inf  # of all posteriors from the tree
+        self._unusual = math.inf  # a number of observations well above those for which it was chosen
 
     def __reduce__(self) -> tuple[type["LazyTree"], tuple[Model]]:
         """A pickled network holds nothing of the evidence that it was given."""
@@ -58,12 +62,18 @@ class LazyTree:
             cost = costs.STARTING + costs.ELIMINATING_A_FAMILY * len(needed)
             self._spend(cost, findings)
         tree = self._tree
-        return tree if tree and not tree.core and _passing(tree) < cost else None
+        return tree if tree and not tree.core and self._cost < cost else None
 
     def for_all(self, findings: Findings) -> JunctionTree | None:
         self._spend(self._eliminating_all, findings)
         if rim := self._rim:
-            self._compile_rim(rim)
+            if self._owed_for_rim <= 0:
+                self._compile_rim(rim)
+            self._owed_for_rim -= self._eliminating_all
+        if (observed := len(findings.states)) > self._unusual:  # so many may leave little to eliminate
+            count = len(self._model.sizes)
+            if self._cost > costs.SLICING_A_TABLE * count + costs.ELIMINATING_A_VARIABLE * (count - observed):
+                return None
         return self._tree
 
     def _spend(self, cost: float, findings: Findings) -> None:
@@ -80,12 +90,13 @@ class LazyTree:
     def _survey(self) -> None:
         """Find the orders, which tell what compiling will cost and what it will save on queries like the latest."""
         model = self._model
-        rim, cost, self._eliminating_all = choose_rim(model, self._latest)
-        budget, possible = min(_PREFERENCE * cost, self._eliminating_all), possible_states(model)
+        rim, self._cost, self._eliminating_all = choose_rim(model, self._latest)
+        self._unusual = max(len(findings.states) for findings in self._latest) + _UNUSUAL * len(model.sizes)
+        budget, possible = min(_PREFERENCE * self._cost, self._eliminating_all), possible_states(model)
         limit = min(_entries(budget) * (_CELLS_AN_ENTRY if model.zeros else 1), _MOST_ENTRIES)
         sizes = dict(enumerate(map(len, possible)))
         scopes = [tuple(sizes)] if len(sizes) * math.prod(model.sizes) <= _ONE_CLIQUE else families(model)
-        order = find_order(scopes, sizes, (), limit, costs.RUNS_OF_A_COMPILED_ORDER)
+        order = find_order(scopes, sizes, (), limit, costs.RUNS_OF_A_WHOLE_TREE)
         if order.steps:
             self._whole, self._due = _Whole(order, possible, budget), self._spent + costs.COMPILING_A_CELL * order.cells
         self._rim = rim
@@ -94,7 +105,7 @@ class LazyTree:
         if forest := clique_forest(self._model, whole.possible, whole.order, _entries(whole.budget)):
             tree = JunctionTree(self._model, forest)
             if _passing(tree) < whole.budget:
-                self._tree, self._rim = tree, None
+                self._tree, self._cost, self._rim = tree, _passing(tree), None
         self._whole = None
 
     def _compile_rim(self, rim: Rim) -> None:

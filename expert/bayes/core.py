@@ -22,8 +22,9 @@ _NOTHING = "", np.array(1.0)
 class Core:
     """Joins the roots of a forest to one another and to the tables that the forest left over.
 
-    Given an order, it has one plan for all queries, in which a certain variable is an axis of length 1. Otherwise each
-    query gets its own plan, of at most `most_cells`, which is worth the time where evidence parts the core.
+    Given an order, it has one plan, in which a certain variable is an axis of length 1. With no order, or with
+    likelihoods to add to the factors, a query gets a plan of its own, of at most `most_cells`. That is worth the time
+    where evidence parts the core.
     """
 
     def __init__(self, model: Model, forest: Forest, order: Order | None, most_cells: float) -> None:

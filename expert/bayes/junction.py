@@ -59,7 +59,9 @@ def _level(sizes: Sequence[int], parents: Sequence[Clique], places: Mapping[Cliq
 
 
 class JunctionTree:
-    """Each clique holds its variables' probabilities given its separator's. If there is a core, it joins the roots.
+    """Below the roots, each clique holds its variables' probabilities given its separator's.
+
+    A lone root holds a marginal. If there is a core, each root holds a factor of it.
 
     A query returns None if the evidence is too unlikely to be told from impossible without logarithms.
     """

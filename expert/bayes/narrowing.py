@@ -4,7 +4,7 @@ In networks of physical or logical constraints this settles many variables, and 
 """
 
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -12,11 +12,11 @@ import numpy as np
 
 from expert.bayes import costs
 from expert.bayes.evidence import Findings
-from expert.bayes.model import Array, Model, Scope
+from expert.bayes.model import Array, Factor, Model, Scope
 
 _ALL = slice(None)
 _MOST_ROUNDS = 5  # each carries the evidence one table further
-_MOST_INDEXED = 2**22  # cells times axes. The largest tables are left out, which only narrows less
+_MOST_INDEXED = 2**21  # cells times axes. The largest tables are left out, which only narrows less
 _WORD = 64
 _HOPE = 0.5  # the most that narrowing is expected to save of a query's work
 
@@ -48,11 +48,11 @@ class Support(NamedTuple):
 class _Constraints:
     """Each table's non-zero entries as bits, so that a round takes a few NumPy calls for the whole network.
 
-    A slot is a state of a variable; a row, a slot in one table; a cell, the bits of a word's entries that have a row.
+    A slot is a state of a variable; a row, a slot in one table; a mask, the entries of a word that are in a row.
     """
 
-    def __init__(self, model: Model, tables: list[int]) -> None:
-        self._sizes = np.array(model.sizes)
+    def __init__(self, sizes: Sequence[int], tables: Sequence[Factor]) -> None:
+        self._sizes = np.array(sizes)
         self._logs = np.log2(self._sizes)
         self._starts = self._sizes.cumsum() - self._sizes
         self._states = np.arange(self._sizes.sum()) - self._starts.repeat(self._sizes)
@@ -60,23 +60,23 @@ class _Constraints:
         rows: list[Array] = []
         slots: list[int] = []
         starts, used = self._starts.tolist(), 0
-        for v in tables:
-            places = np.nonzero(model.tables[v])
+        for family, table in tables:
+            places = np.nonzero(table)
             numbers = np.arange(used, used + len(places[0]))
             used += len(numbers)
-            for u, states in zip((*model.parents[v], v), places, strict=True):
+            for u, states in zip(family, places, strict=True):
                 bits.append(numbers)
                 rows.append(states + len(slots))
-                slots += range(starts[u], starts[u] + model.sizes[u])
+                slots += range(starts[u], starts[u] + sizes[u])
         words, shifts = np.divmod(np.concatenate(bits), _WORD)
-        cells, which = np.unique(words * len(slots) + np.concatenate(rows), return_inverse=True)
-        self._bits = np.zeros(len(cells), np.uint64)
-        np.add.at(self._bits, which, np.uint64(1) << shifts.astype(np.uint64))
-        self._words, self._rows = np.divmod(cells, len(slots))
+        keys, which = np.unique(words * len(slots) + np.concatenate(rows), return_inverse=True)
+        self._masks = np.zeros(len(keys), np.uint64)
+        np.add.at(self._masks, which, np.uint64(1) << shifts.astype(np.uint64))
+        self._words, self._rows = np.divmod(keys, len(slots))
         self._firsts = np.flatnonzero(np.diff(self._words, prepend=-1))
         self._row_slots = np.array(slots)
-        self._cell_slots = self._row_slots[self._rows]
-        self.cost = costs.NARROWING + costs.NARROWING_A_CELL * len(cells)
+        self._mask_slots = self._row_slots[self._rows]
+        self.cost = costs.NARROWING + costs.NARROWING_A_MASK * len(keys) + costs.NARROWING_A_VARIABLE * len(sizes)
 
     def _possible(self, observed: Array, findings: Findings) -> Array:
         """For each slot. `observed` has each variable's state, or -1."""
@@ -85,9 +85,9 @@ class _Constraints:
         for v, weights in findings.likelihoods.items():
             out[self._starts[v] : self._starts[v] + len(weights)] |= weights == 0
         for _ in range(_MOST_ROUNDS):
-            lost = np.bitwise_or.reduceat(self._bits * out.take(self._cell_slots), self._firsts)
+            lost = np.bitwise_or.reduceat(self._masks * out.take(self._mask_slots), self._firsts)
             unsupported = np.ones(len(self._row_slots), bool)
-            unsupported[self._rows.compress(self._bits & (~lost).take(self._words) != 0)] = False
+            unsupported[self._rows.compress(self._masks & (~lost).take(self._words) != 0)] = False
             slots = self._row_slots.compress(unsupported)
             if out.take(slots).all():
                 break
@@ -115,14 +115,17 @@ class _Constraints:
 class Narrower:
     """Narrows a discrete model's queries, once elimination has spent on it what indexing its zeros would cost."""
 
-    def __init__(self, model: Model) -> None:
-        self._model = model
+    def __init__(self, sizes: Sequence[int], tables: Iterable[Factor]) -> None:
+        """Takes the tables that have zeros."""
+        tables = sorted(tables, key=_bulk)
+        self._sizes, self._tables = sizes, tables[: bisect_right([*accumulate(map(_bulk, tables))], _MOST_INDEXED)]
         self._constraints: _Constraints | None = None
-        bulk = {v: model.tables[v].size * model.tables[v].ndim for v in model.zeros}
-        order = sorted(bulk, key=bulk.__getitem__)
-        self._tables = order[: bisect_right([*accumulate(map(bulk.__getitem__, order))], _MOST_INDEXED)]
-        self._owed = sum(costs.INDEXING_A_TABLE + costs.INDEXING_A_CELL * model.tables[v].size for v in self._tables)
+        self._owed = sum(costs.INDEXING_A_TABLE + costs.INDEXING_A_CELL * table.size for _, table in self._tables)
         self._saving = _HOPE  # lately, taking the share of bits removed for the share of work saved
+
+    def __reduce__(self) -> tuple[type["Narrower"], tuple[Sequence[int], list[Factor]]]:
+        """A pickled network holds neither the index nor any trace of its queries."""
+        return Narrower, (self._sizes, self._tables)
 
     def support(self, findings: Findings, work: float) -> Support | None:
         """None unless narrowing is likely to repay itself out of `work`, the cost of the query without it."""
@@ -132,13 +135,17 @@ class Narrower:
             if work < self._owed:
                 self._owed -= work
                 return None
-            self._constraints = _Constraints(self._model, self._tables)
+            self._constraints = _Constraints(self._sizes, self._tables)
         if work * self._saving < self._constraints.cost:
             self._saving += (_HOPE - self._saving) / 200  # so that it is tried again, on other evidence
             return None
         support, share = self._constraints.support(findings)
         self._saving += (min(share, _HOPE) - self._saving) / 4
         return support
+
+
+def _bulk(factor: Factor) -> int:
+    return factor[1].size * factor[1].ndim
 
 
 def narrowed(model: Model, findings: Findings, work: float) -> Support:

@@ -6,9 +6,8 @@ import random
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-_CELLS_PER_PAIR = (
-    1200  # a search repays its time if the order has this many cells for each pair of a clique's variables
-)
+# A search repays its time if the order has this many cells for each pair of a clique's variables.
+_CELLS_PER_PAIR = 1200
 _PAIRS_PER_VARIABLE = 12  # a guess, for want of an order
 _MOST_SEARCHES = 8
 _UNIT = 2**30  # more than there can be variables

@@ -6,7 +6,7 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 from expert.bayes import costs, limits
-from expert.bayes.cliques import families
+from expert.bayes.cliques import families, has_letters
 from expert.bayes.evidence import Findings
 from expert.bayes.model import Model
 from expert.bayes.narrowing import narrowed
@@ -14,6 +14,7 @@ from expert.bayes.ordering import Order, find_order, smallest_first
 
 LARGEST_CORE = 2**22  # cells: far enough inside the limit that a query is exact with a rim or without one
 _WIDTHS = (30, 100, 300, 1000, 5000)  # the largest clique of each rim that is considered
+_NARROWEST = 0.1  # as a share of the variables
 _GAIN = 0.9  # the most that a rim may cost beside elimination, since a few samples miss the worst evidence
 _WORST = 1.3  # beside elimination, the cost of a query that finds too large a core and does without the rim
 
@@ -26,7 +27,7 @@ class Rim(NamedTuple):
 
 
 class Choice(NamedTuple):
-    """The best rim, if any pays, and the cost of all posteriors with it and by elimination alone."""
+    """The best rim, if any pays, the cost of all posteriors with that choice, and their cost by elimination alone."""
 
     rim: Rim | None
     cost: float
@@ -36,11 +37,11 @@ class Choice(NamedTuple):
 def choose_rim(model: Model, queries: Sequence[Findings]) -> Choice:
     samples = [_uncertain(model, findings) for findings in queries]
     plain = _costs(model, Rim(Order([], 0)), samples)
-    best = Choice(None, _GAIN * median(plain), median(plain))
+    best = Choice(None, median(plain), median(plain))
     for rim in _rims(model):
         shares = [cost / without for cost, without in zip(_costs(model, rim, samples), plain, strict=True)]
         cost = best.elimination * fmean(shares if rim.core else [min(share, _WORST) for share in shares])
-        if cost < best.cost:
+        if cost < (best.cost if best.rim else _GAIN * best.elimination):
             best = Choice(rim, cost, best.elimination)
     return best
 
@@ -54,11 +55,13 @@ def _uncertain(model: Model, findings: Findings) -> dict[int, int]:
 
 def _rims(model: Model) -> list[Rim]:
     orders = [smallest_first(families(model), dict(enumerate(model.sizes)), largest=width) for width in _WIDTHS]
-    rims = [Rim(order) for order in orders if 0 < len(order.steps) < len(model.sizes)]
+    distinct = {len(order.steps): order for order in orders}
+    rims = [Rim(order) for count, order in distinct.items() if _NARROWEST < count / len(model.sizes) < 1]
     if rims:
         scopes = _core_scopes(model, widest := rims[-1].order)
         sizes = {v: model.sizes[v] for scope in scopes for v in scope}
-        if (core := find_order(scopes, sizes, (), LARGEST_CORE, costs.RUNS_OF_A_COMPILED_ORDER)).steps:
+        core = find_order(scopes, sizes, (), LARGEST_CORE, costs.RUNS_OF_A_CORE)
+        if core.steps and has_letters(core):
             rims.append(Rim(widest, core))
     return rims
 

@@ -96,7 +96,7 @@ def test_answers_do_not_change_once_the_tree_is_compiled(example):
 @given(examples)
 def test_answers_do_not_change_once_queries_are_narrowed(example):
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("NARROWING", "NARROWING_A_CELL"):
+        for name in ("NARROWING", "NARROWING_A_MASK", "NARROWING_A_VARIABLE"):
             patch.setattr(costs, name, 0)
         example.network._model.narrower._owed = 0
         for test in (

@@ -1,12 +1,14 @@
 """A network that is asked often compiles itself, whole or at its rim, and its answers stay as they were."""
 
 import pickle
+import weakref
 from itertools import combinations
 
 import numpy as np
 import pytest
 from pytest import approx
 
+from expert import collector
 from expert.bayes import OTHERWISE, ImpossibleEvidence, Likelihood, Network, Node, Row, Table, exact
 from tests.bayes.oracle import only_a_rim
 
@@ -101,7 +103,36 @@ def test_evidence_that_all_but_rules_a_state_out_can_be_outweighed():
     assert network.posteriors(evidence)["h300"][True] == approx(0.3)
 
 
-def test_a_pickled_network_holds_no_evidence():
-    network = tangle(4)
+def test_a_prior_that_underflows_is_not_taken_for_impossible():
+    sensors = [Node(f"s{k}", [Row("b", 0.9), Row(OTHERWISE, 0.001)]) for k in range(200)]
+    network = Network([Node("a", 1e-200), Node("b", [Row("a", 1e-200), Row(OTHERWISE, 0)]), *sensors])
+    evidence = {node.name: True for node in sensors}
+    assert asked_often(network).posteriors(evidence)["b"][True] == approx(1)
+
+
+def test_a_core_with_more_axes_than_letters(monkeypatch):
+    only_a_rim(monkeypatch, 4, one_plan=True)
+    constants, causes = [f"k{k}" for k in range(60)], ["a", "b", "c"]
+    nodes = [*(Node(name, {"only": 1}) for name in constants), *(Node(name, 0.5) for name in causes)]
+    for k, name in enumerate(constants):
+        nodes += [
+            Node(f"{name} {other}", Table([[[0.3, 0.7]]], [name, other], [True, False])) for other in constants[:k]
+        ]
+        nodes.append(Node(f"{name} tie", Table(np.full((1, 2, 2, 2, 2), 0.5), [name, *causes], [True, False])))
+    network = asked_often(Network(nodes))
+    assert network.posteriors()["k1 k0"][True] == approx(0.3)
+
+
+def test_a_pickled_network_holds_nothing_of_its_queries():
+    network = chain(100, 1, 0.9)
     before = pickle.dumps(network)
-    assert pickle.dumps(asked_often(network, {"c0": True})) == before
+    assert pickle.dumps(asked_often(network, {"h0": True})) == before
+    assert pickle.loads(before).posteriors({"h0": True})["s99"][True] == approx(0.9)
+
+
+def test_a_network_is_freed_without_the_cycle_collector():
+    with collector.paused():
+        network = asked_often(chain(100, 1, 0.9), {"h0": True})
+        table = weakref.ref(network._model.tables[1])
+        del network
+        assert table() is None

@@ -65,3 +65,10 @@ def test_a_target_named_twice_in_cases_that_go_one_by_one(monkeypatch):
     network = Network([Node("a", 0.1), Node("b", 0.4), Node("either", Is("a") | Is("b"))])
     found = network.posteriors_by_case(["a", "b", "a"], {"either": np.array([0, 1])})
     assert found["a"].values[:, 0] == approx([0.1 / 0.46, 0])
+
+
+def test_a_likelihood_of_zero_for_an_only_state_makes_just_its_case_impossible():
+    network = Network([Node("a", 0.1), Node("k", {"only": 1})])
+    for weights in ([0.0, 1.0], [1.0, 0.0]):
+        found = network.posteriors_by_case("a", {"k": np.array(weights)[:, None]})["a"]
+        assert found.possible.tolist() == weights

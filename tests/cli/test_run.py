@@ -181,3 +181,7 @@ def test_a_real_terminal_gets_colour_and_its_own_width(run):
     screen = pexpect.spawn(sys.executable, arguments, dimensions=(24, 50), env=environment, encoding="utf-8").read()
     assert "\x1b[1;32manimal is tiger\x1b[0m" in screen
     assert "IF mammal AND markings is stripes AND eats\x1b[0m\r\n" in screen
+
+
+def test_a_comma_after_the_last_strategy(run):
+    assert run("run strategies --strategy recency,").out == run("run strategies --strategy recency").out
