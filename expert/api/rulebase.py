@@ -72,12 +72,7 @@ class Rulebase:
     def new_case(
         self, strategy: Names, functions: Functions | None, limit: int, traced: bool = False, ages: bool = False
     ) -> Case:
-        settings = _PLAIN
-        if strategy or functions or limit != FIRING_LIMIT:
-            names = tuple(name.strip() for name in _names(strategy, ",") if name.strip())
-            settings = Settings(names, functions or {}, limit)
-            chain(settings.strategy)
-        return Case(self.engine, settings, traced, ages)
+        return Case(self.engine, settings_for(strategy, functions, limit), traced, ages)
 
     def run(
         self,
@@ -155,10 +150,19 @@ class Rulebase:
         from expert.batch.frames import run_frame
         from expert.batch.job import Options
 
-        settings = self.new_case(strategy, functions, limit).settings
+        settings = settings_for(strategy, functions, limit)
         options = Options(settings, facts, _names(goals), expected, fired, summary is not None)
         found: Frame = run_frame(self, cases, options, summary, executor, workers, chunk_rows)
         return found
+
+
+def settings_for(strategy: Names, functions: Functions | None, limit: int) -> Settings:
+    """Raises InputError for a strategy that does not exist."""
+    if not strategy and not functions and limit == FIRING_LIMIT:
+        return _PLAIN
+    names = tuple(name.strip() for name in _names(strategy, ",") if name.strip())
+    chain(names)
+    return Settings(names, functions or {}, limit)
 
 
 def _backward(case: Case) -> Result:

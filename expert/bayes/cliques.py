@@ -86,8 +86,8 @@ def clique_forest(model: Model, possible: Sequence[Array], order: Order, most_en
         for axis, v in enumerate(family):
             table = table.take(possible[v], axis) if sizes[v] < model.sizes[v] else table
         factors[k].append((family, table))
-    tables = [np.ones([sizes[v] for v in scope]) for scope in scopes]
-    if not _calibrate(scopes, above, factors, tables) or sum(map(np.count_nonzero, tables)) > most_entries:
+    tables = _calibrated(scopes, above, factors, sizes)
+    if tables is None or sum(map(np.count_nonzero, tables)) > most_entries:
         return None
     cliques = []
     for scope, table in zip(scopes, tables, strict=True):
@@ -141,13 +141,14 @@ def _spread(scope: Scope, table: Array, within: Scope) -> Array:
     return aligned(_letters(scope, within), table, _letters(within, within))
 
 
-def _calibrate(
-    scopes: Sequence[Scope], above: Sequence[int], factors: Sequence[Sequence[Factor]], tables: list[Array]
-) -> bool:
-    """Make each table a margin of the product of its tree's factors.
+def _calibrated(
+    scopes: Sequence[Scope], above: Sequence[int], factors: Sequence[Sequence[Factor]], sizes: Sequence[int]
+) -> list[Array] | None:
+    """Each clique's margin of the product of its tree's factors.
 
-    False on underflow, which would pass for impossibility.
+    None on underflow, which would pass for impossibility.
     """
+    tables: list[Array] = [np.ones([sizes[v] for v in scope]) for scope in scopes]
 
     def margin(k: int, scope: Scope) -> Array:
         return np.asarray(contract([_letters(scopes[k], scopes[k])], [tables[k]], _letters(scope, scopes[k])))
@@ -166,8 +167,8 @@ def _calibrate(
                 update = np.asarray(margin(above[k], separators[k]) / np.where(messages[k] > 0, messages[k], 1))
                 tables[k] *= _spread(separators[k], update, scopes[k])
     except FloatingPointError:
-        return False
-    return True
+        return None
+    return tables
 
 
 def _centred(above: Sequence[int]) -> dict[int, int]:

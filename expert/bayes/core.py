@@ -37,9 +37,9 @@ class Core:
         self._places = np.concatenate(
             [root.codes(model.sizes, root.states) + start for root, start in zip(forest.roots, starts, strict=True)]
         )
-        named, inner = model.names.exact.values(), set(forest.left_over).difference(*scopes)
-        *offsets, self._width = [0, *accumulate(model.shape(named))]
-        self._inner = {v: offset for v, offset in zip(named, offsets, strict=True) if v in inner}  # in no clique
+        offsets, owners = model.end_to_end(model.names.exact.values())
+        inner, self._width = set(forest.left_over).difference(*scopes), len(owners)
+        self._inner = {v: offset for v, offset in offsets.items() if v in inner}  # in no clique
         scopes += [(*model.parents[v], v) for v in forest.left_over]
         self._plan = order and tightened(arrange(scopes, dict(enumerate(model.sizes)), order), self._inner)
 

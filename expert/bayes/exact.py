@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
-from itertools import accumulate
 
 import numpy as np
 
@@ -72,10 +71,8 @@ def _check_the_rest(model: Model, needed: Collection[int], findings: Findings, s
         tables = in_doubt(model, tables, states)
     if tables or excluding:
         factors = sliced(model, sorted(tables), findings, support)
-        for v, weights in findings.likelihoods.items():
-            if v not in tables and v not in states:
-                scope, index = support.cut((v,))
-                factors.append((scope, weights[index]))
+        others = [v for v in findings.likelihoods if v not in tables and v not in states]
+        factors += [support.within((v,), findings.likelihoods[v]) for v in others]
         eliminate(factors, ())
 
 
@@ -104,9 +101,8 @@ def marginals(model: Model, targets: Sequence[int], findings: Findings) -> Array
         weights = _weights(factors, {*targets, *(scope[0] for scope, _ in hanging)})
         for scope, table in hanging:
             weights[scope[-1]] = weights[scope[0]].dot(table) if len(scope) == 2 else table
-        *offsets, width = [0, *accumulate(model.shape(targets))]
-        shares = lay_out(width, dict(zip(targets, offsets, strict=True)), weights, support)
-        return normalised_runs(shares, np.arange(len(targets)).repeat(np.array(model.shape(targets), dtype=int)))
+        offsets, owners = model.end_to_end(targets)
+        return normalised_runs(lay_out(len(owners), offsets, weights, support), owners)
 
     return _within_support(answer, model, findings, costs.ELIMINATING_A_VARIABLE * len(needed))
 

@@ -81,19 +81,17 @@ class JunctionTree:
         smallest = {v: c for c in sorted(depths, key=lambda clique: -len(clique.weights)) for v in c.states}
         self._homes = {v: _Home(depths[c], places[c], forest.possible[v][c.states[v]]) for v, c in smallest.items()}
         self._sizes, self.core = model.sizes, core
-        self._prepare_marginals(list(model.names.exact.values()))
+        self._contrary: dict[tuple[int, int], Array] = {}
+        self._prepare_marginals(model)
         self.depth = len(layers)
         self.visits = len(self._start) + sum(len(level.parent_entries) for level in self._levels)
 
-    def _prepare_marginals(self, named: Sequence[int]) -> None:
-        """Prepare to sum every variable's marginal out of its home in one call."""
-        widths = np.array([self._sizes[v] for v in named])
-        offsets = dict(zip(named, (widths.cumsum() - widths).tolist(), strict=True))
-        homes = {v: self._homes[v] for v in named if v in self._homes}
-        self._owners = np.arange(len(named)).repeat(widths)
+    def _prepare_marginals(self, model: Model) -> None:
+        """Prepare to sum every named variable's marginal out of its home in one call."""
+        offsets, self._owners = model.end_to_end(model.names.exact.values())
+        homes = {v: self._homes[v] for v in offsets if v in self._homes}
         self._sources = np.concatenate([_NONE, *(home.entries for home in homes.values())])
         self._bins = np.concatenate([_NONE, *(home.states + offsets[v] for v, home in homes.items())])
-        self._contrary: dict[tuple[int, int], Array] = {}
 
     def _against(self, finding: tuple[int, int]) -> Array:
         """The entries that an observation rules out."""

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
@@ -23,6 +23,7 @@ Columns: TypeAlias = Mapping[int, Any]  # by variable: state indexes, or the num
 
 YES_NO = (True, False)
 _TRUTH = {"yes": True, "true": True, "y": True, "no": False, "false": False, "n": False}
+_SHARED = ("names", "narrower")  # the parts of a model that links do not change
 _erfc = np.vectorize(math.erfc, otypes=[float])
 
 
@@ -184,13 +185,18 @@ class Model:
 
     def extensible(self) -> "Model":
         """A copy to which a query may add links."""
-        twin = Model()
-        twin.__dict__.update({key: copy.copy(part) for key, part in vars(self).items()})
-        twin.names, twin.narrower = self.names, self.narrower
+        twin = copy.copy(self)
+        vars(twin).update({key: copy.copy(part) for key, part in vars(self).items() if key not in _SHARED})
         return twin
 
     def shape(self, scope: Iterable[int]) -> tuple[int, ...]:
         return tuple([self.sizes[v] for v in scope])
+
+    def end_to_end(self, variables: Collection[int]) -> tuple[dict[int, int], Array]:
+        """For a row of some variables' states: where each variable starts, and which of them owns each place."""
+        widths = np.array(self.shape(variables), dtype=int)
+        starts = dict(zip(variables, (widths.cumsum() - widths).tolist(), strict=True))
+        return starts, np.arange(len(widths)).repeat(widths)
 
     def grid(self, scope: Sequence[int]) -> dict[int, Array]:
         """Columns that broadcast to every combination of the scope's states."""

@@ -36,6 +36,10 @@ class Support(NamedTuple):
         certain, kept = self
         return tuple([v for v in scope if v not in certain]), tuple([kept.get(v, _ALL) for v in scope])
 
+    def within(self, scope: Scope, table: Array) -> Factor:
+        uncertain, index = self.cut(scope)
+        return uncertain, table[index]
+
     def in_runs(self) -> "Support":
         """The same, with a run of one state for each certain variable, so that its axes stay."""
         return Support({}, {**self.kept, **{v: slice(state, state + 1) for v, state in self.certain.items()}})

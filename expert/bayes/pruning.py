@@ -71,17 +71,12 @@ def sliced(model: Model, variables: Iterable[int], findings: Findings, support: 
     """The variables' tables and likelihoods, cut down to the support: by default, without the observed axes."""
     support = support or Support.observed(findings)
     states, likelihoods, parents, tables = findings.states, findings.likelihoods, model.parents, model.tables
-    restricted, cut = support.kept.keys(), support.cut
+    restricted, within = support.kept.keys(), support.within
     factors: list[Factor] = []
     for v in variables:
         if v in tables:
             family = (*parents[v], v)
-            if restricted.isdisjoint(family):
-                factors.append((family, tables[v]))
-            else:
-                scope, index = cut(family)
-                factors.append((scope, tables[v][index]))
+            factors.append((family, tables[v]) if restricted.isdisjoint(family) else within(family, tables[v]))
         if v in likelihoods and v not in states:
-            scope, index = cut((v,))
-            factors.append((scope, likelihoods[v][index]))
+            factors.append(within((v,), likelihoods[v]))
     return factors

@@ -54,7 +54,8 @@ def _uncertain(model: Model, findings: Findings) -> dict[int, int]:
 
 
 def _rims(model: Model) -> list[Rim]:
-    orders = [smallest_first(families(model), dict(enumerate(model.sizes)), largest=width) for width in _WIDTHS]
+    every_family, every_size = families(model), dict(enumerate(model.sizes))
+    orders = [smallest_first(every_family, every_size, largest=width) for width in _WIDTHS]
     distinct = {len(order.steps): order for order in orders}
     rims = [Rim(order) for count, order in distinct.items() if _NARROWEST < count / len(model.sizes) < 1]
     if rims:

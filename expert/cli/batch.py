@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from expert import Rulebase
+from expert.api.rulebase import settings_for
 from expert.cli.options import CaseOptions, InOrder, case_options, rulebase_argument
 from expert.model.diagnostics import InputError, missing_extra
 from expert.render.console import Console
@@ -56,7 +57,7 @@ def command(rulebase: Rulebase, encoding: str, case: CaseOptions, cases: str, ou
         raise InputError(f"{flags['target_format']} is not for a terminal", hint="Name a file with -o.")
     if output != "-" and Path(output).suffix.lower() in (".rules", ".facts"):
         raise InputError(f"{output} is no name for a table", hint="Write to another file, such as answers.csv.")
-    settings = rulebase.new_case(case.strategy, None, case.limit).settings
+    settings = settings_for(case.strategy, None, case.limit)
     with ExitStack() as stack:
         table = stack.enter_context(open_cases(rulebase, source, encoding, flags["sheet"], flags["source_format"]))
         layout = output_layout(target, table, flags["target_format"])
