@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from expert.api.outcome import Runner
     from expert.api.session import Session
     from expert.batch import Summary
-    from expert.engine.propositional.loading import Loader
+    from expert.engine.propositional.loading import MemoryLoader
 
 Frame = TypeVar("Frame")
 Names = str | Iterable[str]
@@ -50,7 +50,7 @@ class Rulebase:
             self.engine = Engine(build(files, without))
         self._runs = 0
         self._runner: Runner | None = None
-        self._loader: Loader | None = None
+        self._loader: MemoryLoader | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Rulebase, (self.files, self.switched_off)
@@ -131,9 +131,9 @@ class Rulebase:
         runs = self._runs = self._runs + 1
         if runs == RUNS_BEFORE_COMPILING:
             from expert.api.outcome import runner_for
-            from expert.engine.propositional.loading import Loader
+            from expert.engine.propositional.loading import MemoryLoader
 
-            self._runner, self._loader = runner_for(self.engine), Loader(self.engine)
+            self._runner, self._loader = runner_for(self.engine), MemoryLoader(self.engine)
         return self._runner
 
     def session(

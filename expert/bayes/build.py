@@ -7,7 +7,19 @@ import numpy as np
 
 from expert.bayes import tables
 from expert.bayes.exact.arc_consistency import ArcConsistency
-from expert.bayes.formulas import And, Event, Formula, Is, Not, Quantity, State, Term, as_formula, mentions, statement
+from expert.bayes.formulas import (
+    Complement,
+    Event,
+    Formula,
+    Intersection,
+    Is,
+    Quantity,
+    State,
+    Term,
+    as_formula,
+    mentions,
+    statement,
+)
 from expert.bayes.model.auxiliary import add_auxiliary, scope_of
 from expert.bayes.model.model import YES_NO, Array, Model, NameIndex, Variable, probability
 from expert.bayes.nodes import Joint, Logistic, Node, NoisyOr, Normal, Probit, Row, Table
@@ -170,9 +182,9 @@ def _joint_label(variables: Sequence[Variable], cell: Sequence[int]) -> str:
 
 def _entry(formula: Formula, span: Span | None) -> list[Is]:
     match formula:
-        case And():
+        case Intersection():
             return [test for part in formula.parts for test in _entry(part, span)]
-        case Not(Is(name, bool(state))):
+        case Complement(Is(name, bool(state))):
             return [Is(name, not state)]
         case Is():
             return [formula]

@@ -20,13 +20,13 @@ class Formula:
     """Something that is true or false in each world. Combine formulas with `&`, `|` and `~`."""
 
     def __and__(self, other: Formula) -> Formula:
-        return And(*(self.parts if isinstance(self, And) else [self]), other)
+        return Intersection(*(self.parts if isinstance(self, Intersection) else [self]), other)
 
     def __or__(self, other: Formula) -> Formula:
-        return Or(*(self.parts if isinstance(self, Or) else [self]), other)
+        return Union(*(self.parts if isinstance(self, Union) else [self]), other)
 
     def __invert__(self) -> Formula:
-        return Not(self)
+        return Complement(self)
 
     def __bool__(self) -> bool:
         raise TypeError("combine formulas with &, | and ~; write a < x < b as (a < x) & (x < b)")
@@ -39,31 +39,31 @@ class Quantity:
     """A number in each world. Python's operators build arithmetic and comparisons from it."""
 
     def __add__(self, other: Expression) -> Quantity:
-        return Arithmetic("+", self, other)
+        return Calculation("+", self, other)
 
     def __radd__(self, other: float) -> Quantity:
-        return Arithmetic("+", other, self)
+        return Calculation("+", other, self)
 
     def __sub__(self, other: Expression) -> Quantity:
-        return Arithmetic("-", self, other)
+        return Calculation("-", self, other)
 
     def __rsub__(self, other: float) -> Quantity:
-        return Arithmetic("-", other, self)
+        return Calculation("-", other, self)
 
     def __mul__(self, other: Expression) -> Quantity:
-        return Arithmetic("*", self, other)
+        return Calculation("*", self, other)
 
     def __rmul__(self, other: float) -> Quantity:
-        return Arithmetic("*", other, self)
+        return Calculation("*", other, self)
 
     def __truediv__(self, other: Expression) -> Quantity:
-        return Arithmetic("/", self, other)
+        return Calculation("/", self, other)
 
     def __rtruediv__(self, other: float) -> Quantity:
-        return Arithmetic("/", other, self)
+        return Calculation("/", other, self)
 
     def __neg__(self) -> Quantity:
-        return Arithmetic("-", 0, self)
+        return Calculation("-", 0, self)
 
     def __lt__(self, other: Expression) -> Formula:
         return Compare("<", self, other)
@@ -96,7 +96,9 @@ class Is(Formula):
 
 
 @dataclass(frozen=True)
-class Not(Formula):
+class Complement(Formula):
+    """The worlds in which its part is false: NOT."""
+
     part: Formula
 
 
@@ -108,12 +110,12 @@ class Connective(Formula):
         object.__setattr__(self, "parts", parts)
 
 
-class And(Connective):
-    """All of any number of parts."""
+class Intersection(Connective):
+    """All of any number of parts: AND."""
 
 
-class Or(Connective):
-    """At least one of any number of parts."""
+class Union(Connective):
+    """At least one of any number of parts: OR."""
 
 
 @dataclass(frozen=True)
@@ -134,7 +136,7 @@ class Value(Quantity):
 
 
 @dataclass(frozen=True)
-class Arithmetic(Quantity):
+class Calculation(Quantity):
     """Two numbers joined by one of `+  -  *  /`."""
 
     operator: str
@@ -151,16 +153,16 @@ def as_formula(event: Event) -> Formula:
     if isinstance(event, str):
         return Is(event)
     if isinstance(event, Mapping):
-        return And(*(Is(name, state) for name, state in event.items()))
+        return Intersection(*(Is(name, state) for name, state in event.items()))
     raise InputError(f"{event!r} is not a formula", hint="Give a name, a mapping of names to states, or a Formula.")
 
 
 def operands(term: Term) -> tuple[Term, ...]:
     if isinstance(term, Connective):
         return term.parts
-    if isinstance(term, Compare | Arithmetic):
+    if isinstance(term, Compare | Calculation):
         return term.left, term.right
-    return (term.part,) if isinstance(term, Not) else ()
+    return (term.part,) if isinstance(term, Complement) else ()
 
 
 def mentions(term: Term) -> Iterator[Is | Value]:
@@ -187,19 +189,19 @@ def spell(term: Term, word: Callable[[str], str] = str) -> str:
     """A formula or expression as the rule language writes it. `word` spells names and states."""
 
     def inner(part: Term) -> str:
-        return f"({spell(part, word)})" if isinstance(part, Connective | Arithmetic) else spell(part, word)
+        return f"({spell(part, word)})" if isinstance(part, Connective | Calculation) else spell(part, word)
 
     match term:
         case Is():
             return statement(term.variable, term.state, word)
         case Value():
             return word(term.variable)
-        case Not(Is(state=state)) if state is not False:
+        case Complement(Is(state=state)) if state is not False:
             return f"NOT {inner(term.part)}"
-        case Not():
+        case Complement():
             return f"NOT ({spell(term.part, word)})"
         case Connective():
-            return (" AND " if isinstance(term, And) else " OR ").join(map(inner, term.parts))
-        case Compare() | Arithmetic():
+            return (" AND " if isinstance(term, Intersection) else " OR ").join(map(inner, term.parts))
+        case Compare() | Calculation():
             return f"{inner(term.left)} {term.operator} {inner(term.right)}"
     return repr(term)

@@ -15,7 +15,18 @@ from expert.bayes import limits
 from expert.bayes.answers import METHODS, MOMENTS, SAMPLING_METHODS, Distribution, Estimate
 from expert.bayes.exact import inference
 from expert.bayes.exact.compiled.lazy_tree import LazyTree
-from expert.bayes.formulas import And, Arithmetic, Compare, Event, Expression, Formula, Is, Term, Value, as_formula
+from expert.bayes.formulas import (
+    Calculation,
+    Compare,
+    Event,
+    Expression,
+    Formula,
+    Intersection,
+    Is,
+    Term,
+    Value,
+    as_formula,
+)
 from expert.bayes.model.auxiliary import add_auxiliary, linear_form, scope_of
 from expert.bayes.model.evidence import Findings, ZeroProbability, describe, impossible, measurement, minimal_clash
 from expert.bayes.model.model import Array, Model, Scope, listing
@@ -292,7 +303,7 @@ class NetworkQuery:
         form = linear_form(self.model, expression)
         if form is not None:
             return [(weight, self.variable_for(1) if v is None else v) for v, weight in form.items()]
-        if isinstance(expression, Arithmetic) and expression.operator in ("+", "-"):
+        if isinstance(expression, Calculation) and expression.operator in ("+", "-"):
             sign = 1 if expression.operator == "+" else -1
             return self.addends(expression.left) + [(sign * weight, v) for weight, v in self.addends(expression.right)]
         return [(1.0, self.variable_for(expression))]
@@ -320,7 +331,7 @@ def conjuncts(formula: Formula) -> Iterator[Formula]:
     stack = [formula]
     while stack:
         part = stack.pop()
-        if isinstance(part, And):
+        if isinstance(part, Intersection):
             stack += reversed(part.parts)
         else:
             yield part

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from expert.bayes.exact import inference
-from expert.bayes.formulas import And, Formula, State, as_formula, mentions, statement
+from expert.bayes.formulas import Formula, Intersection, State, as_formula, mentions, statement
 from expert.bayes.limits import MAX_TABLE_CELLS
 from expert.bayes.model.auxiliary import evaluate, linear_form, scope_of
 from expert.bayes.model.evidence import Findings
@@ -92,7 +92,7 @@ def bad_sum(what: str, total: float, span: Span | None) -> InputError:
 
 
 def condition(row: Row) -> Formula:
-    return And() if row.given is None else as_formula(row.given)
+    return Intersection() if row.given is None else as_formula(row.given)
 
 
 def add_rows(model: Model, node: Node, rows: Sequence[Row]) -> int:

@@ -17,8 +17,8 @@ from expert.model.logic import (
     And,
     AtLeast,
     Atom,
-    Compare,
     Condition,
+    Constraint,
     Known,
     Lookup,
     Not,
@@ -232,7 +232,7 @@ def _has_way_in(context: CheckContext, stratum: Stratum, clauses: list[Clause]) 
                 return needs_cycle(part)
             case AtLeast(count, parts):
                 return sum(not needs_cycle(part) for part in parts) < count
-            case Not() | Known() | Compare() | Aggregate() | Lookup():
+            case Not() | Known() | Constraint() | Aggregate() | Lookup():
                 return False
         assert_never(condition)
 

@@ -26,8 +26,8 @@ from expert.model.logic import (
     AtLeast,
     Atom,
     Binding,
-    Compare,
     Condition,
+    Constraint,
     Expression,
     Known,
     Lookup,
@@ -96,7 +96,7 @@ class PremiseFormulas:
         atom = condition.atom if isinstance(condition, Not) else condition
         if isinstance(atom, Atom) and atom.relation.valued and is_point(atom.columns[-1]):
             self.constants[atom.relation.attribute].add(atom.columns[-1])
-        elif isinstance(condition, Compare):
+        elif isinstance(condition, Constraint):
             for subject, _, point in filter(None, _bounds(condition, aliases)):
                 key = subject.relation.attribute if isinstance(subject, Atom) else shape(subject, {}, {})
                 self.constants[key].add(point)
@@ -215,7 +215,7 @@ class PremiseFormulas:
                 return self._at_least(condition, scope, sign)
             case Unless(body, exception):
                 return both(self._convert(body, scope, sign), negate(self._convert(exception, scope, 1)))
-            case Compare():
+            case Constraint():
                 return self._comparison(condition, scope) if sign > 0 else FALSE
             case Known():
                 return self._known(condition, scope.binding) if sign > 0 else FALSE
@@ -253,7 +253,7 @@ class PremiseFormulas:
         formula = domain.among(~UNKNOWN) if domain else self._opaque(replace(known, wanted=True), binding)
         return formula if known.wanted else negate(formula)
 
-    def _comparison(self, compare: Compare, scope: _Scope) -> Formula:
+    def _comparison(self, compare: Constraint, scope: _Scope) -> Formula:
         if compare == ALWAYS:
             return TRUE
         links = [bound and self._link(bound, scope.binding) for bound in _bounds(compare, scope.aliases)]
@@ -315,7 +315,7 @@ def _aliases(condition: Condition) -> dict[Var, Atom]:
     return {value: atom for atom in atoms if type(value := atom.columns[-1]) is Var}
 
 
-def _bounds(compare: Compare, aliases: Mapping[Var, Atom]) -> Iterator[_Bound | None]:
+def _bounds(compare: Constraint, aliases: Mapping[Var, Atom]) -> Iterator[_Bound | None]:
     """Each link of a chain of comparisons; None for one that is not a comparison with a number or a date."""
     for left, sign, right in zip(compare.operands, compare.operators, compare.operands[1:], strict=False):
         sign = _DATE_SIGNS.get(sign, sign)

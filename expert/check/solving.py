@@ -17,7 +17,7 @@ from expert.engine.case import Case
 from expert.inputs.clock import clocks
 from expert.model.diagnostics import ExpertError
 from expert.model.graphs import reach
-from expert.model.logic import Atom, Compare, Var, leaves, sources
+from expert.model.logic import Atom, Constraint, Var, leaves, sources
 
 Inputs = dict[Domain, Any]
 """A value for some inputs. None leaves an input unknown."""
@@ -42,7 +42,7 @@ def value_in(case: Case, domain: Domain) -> Any:
         return next((row[-1] for row, cf in case.memory.select(*domain.subject).items() if cf > 0), None)
     assert domain.formula is not None
     try:
-        return next((found[_VALUE] for found, _ in case.matches(Compare((_VALUE, domain.formula), ("=",)))), None)
+        return next((found[_VALUE] for found, _ in case.matches(Constraint((_VALUE, domain.formula), ("=",)))), None)
     except ExpertError:
         return None
 

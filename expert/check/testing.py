@@ -20,7 +20,7 @@ from expert.explain.figures import counted
 from expert.explain.findings import contradictions
 from expert.language.writing import show_condition
 from expert.model.diagnostics import Diagnostic, ExpertError, Span
-from expert.model.logic import Atom, Compare, Condition, Read, is_computed
+from expert.model.logic import Atom, Condition, Constraint, Read, is_computed
 from expert.model.rules import Expectation, Rule, Test
 from expert.uncertainty.certainty import TINY
 from expert.values import show
@@ -179,7 +179,7 @@ def _rounding_to(case: Case, expectation: Expectation) -> list[Condition]:
     match expectation.condition:
         case Atom(relation, (*args, int(number) | float(number))) if relation.valued:
             pass
-        case Compare((Read(_, Atom(relation, (*args, _))), int(number) | float(number)), ("=",)):
+        case Constraint((Read(_, Atom(relation, (*args, _))), int(number) | float(number)), ("=",)):
             pass
         case _:
             return []

@@ -14,8 +14,8 @@ from expert.model.logic import (
     And,
     AtLeast,
     Atom,
-    Compare,
     Condition,
+    Constraint,
     Known,
     Lookup,
     Not,
@@ -146,7 +146,7 @@ def patterns_read(condition: Condition) -> Iterator[tuple[Atom, bool]]:
                 yield open_atom(attribute.main, args), False
             case Lookup(function, args):
                 yield from ((open_atom(atom.relation, ()), False) for atom in function.reads(args))
-            case Compare() | And() | Or() | AtLeast() | Weighted() | Unless() | Aggregate():
+            case Constraint() | And() | Or() | AtLeast() | Weighted() | Unless() | Aggregate():
                 stack += reversed(children(part))
             case _:
                 assert_never(part)

@@ -20,8 +20,8 @@ from expert.model.logic import (
     AtLeast,
     Atom,
     Column,
-    Compare,
     Condition,
+    Constraint,
     Expression,
     Known,
     Not,
@@ -133,7 +133,7 @@ class ConditionReader(ExpressionReader):
         """A declared function that stands alone gives yes or no."""
         if kind := self.type_of(call):
             raise InputError(f"{write(call)} is not yes or no", call.span, f"It gives a {kind.name}. Compare that.")
-        return Compare((self.expression(call), self.vocabulary.spell("yes")), ("!=" if denied else "=",))
+        return Constraint((self.expression(call), self.vocabulary.spell("yes")), ("!=" if denied else "=",))
 
     def _equation(self, left: Expr, right: Expr, denied: bool) -> Condition:
         if (type(left) is not Name and (not is_term(left) or self.is_call(left))) or self.is_computed(left):
@@ -161,12 +161,12 @@ class ConditionReader(ExpressionReader):
         if isinstance(value, Arithmetic | Read) or (denied and attribute.total) or (is_day and attribute.type is DATE):
             var, sign = self.fresh(), SAME_DATE if attribute.type is DATE else "="
             read = Read(var, self.statement(attribute, args, var))
-            return Compare((read, value), (OPPOSITES[sign] if denied else sign,))
+            return Constraint((read, value), (OPPOSITES[sign] if denied else sign,))
         if denied:
             return Not(Atom(attribute.valued, (*args, value)))
         found = self.statement(attribute, args, value)
         if attribute.kind == Kind.ANY_OF and isinstance(value, Var):  # "none" is not one of the things listed
-            return And((found, Compare((value, self.vocabulary.spell("none")), ("!=",))))
+            return And((found, Constraint((value, self.vocabulary.spell("none")), ("!=",))))
         return found
 
     def _equal_values(self, left: Expr, right: Expr, denied: bool) -> Condition:
@@ -179,7 +179,7 @@ class ConditionReader(ExpressionReader):
             subject = self.lookup(BuiltinCall(BUILTINS["LOWER"], f"LOWER({write(left)})"), [subject])
             values = [write(choice).lower() for choice in choices]  # letter case counts only in quotes
         sign = _equality(kind, [left, *choices])
-        return _join([Compare((subject, value), (OPPOSITES[sign] if denied else sign,)) for value in values], denied)
+        return _join([Constraint((subject, value), (OPPOSITES[sign] if denied else sign,)) for value in values], denied)
 
     def _constant(self, node: Expr, kind: ValueType) -> Expression:
         """What is compared with a value of a known type. Text is compared as it is written."""
@@ -202,8 +202,8 @@ class ConditionReader(ExpressionReader):
         else:
             operands = tuple(map(self.number, nodes))
         if not denied:
-            return Compare(operands, signs)
-        return _join([Compare(operands[k : k + 2], (OPPOSITES[sign],)) for k, sign in enumerate(signs)], both=False)
+            return Constraint(operands, signs)
+        return _join([Constraint(operands[k : k + 2], (OPPOSITES[sign],)) for k, sign in enumerate(signs)], both=False)
 
     def _part_of_text(self, node: Expr, operator: str) -> Expression:
         part = self.operand(node, TEXT)

@@ -19,8 +19,8 @@ from expert.model.logic import (
     Arithmetic,
     Atom,
     Column,
-    Compare,
     Condition,
+    Constraint,
     Expression,
     Function,
     Lookup,
@@ -114,7 +114,7 @@ class ExpressionReader(TermReader):
                 argument = argument.var
             elif isinstance(argument, Arithmetic):
                 var = self.fresh()
-                before.append(Compare((var, argument), ("=",)))
+                before.append(Constraint((var, argument), ("=",)))
                 argument = var
             columns.append(argument)
         return tuple(columns), before

@@ -12,8 +12,8 @@ from expert.model.logic import (
     And,
     Atom,
     Column,
-    Compare,
     Condition,
+    Constraint,
     Var,
     children,
     is_computed,
@@ -79,6 +79,6 @@ def _guarded(
 
 
 def _fetches(part: Condition) -> list[Condition]:
-    if isinstance(part, Compare):
+    if isinstance(part, Constraint):
         return [each for source in sources(part.operands) for inner in conjuncts(source) for each in _fetches(inner)]
     return [part]

@@ -18,8 +18,8 @@ from expert.model.logic import (
     Arithmetic,
     AtLeast,
     Atom,
-    Compare,
     Condition,
+    Constraint,
     Known,
     Lookup,
     Not,
@@ -238,7 +238,7 @@ def _reads_total(part: Condition) -> bool:
 def _assigns(condition: Condition) -> bool:
     if isinstance(condition, Lookup):
         return condition.function.can_fail
-    equated = condition.operands if isinstance(condition, Compare) and condition.operators == ("=",) else ()
+    equated = condition.operands if isinstance(condition, Constraint) and condition.operators == ("=",) else ()
     return any(isinstance(operand, Arithmetic) for operand in equated) or any(map(_assigns, children(condition)))
 
 
@@ -262,7 +262,7 @@ def _obstacles(condition: Condition) -> Iterable[tuple[str, Condition]]:
         case Unless(body, exception):
             yield "UNLESS", exception
             yield from _obstacles(body)
-        case Atom() | Known() | Compare() | And() | Or() | AtLeast() | Weighted():
+        case Atom() | Known() | Constraint() | And() | Or() | AtLeast() | Weighted():
             for child in children(condition):
                 yield from _obstacles(child)
         case _:

@@ -10,7 +10,7 @@ from expert.language.syntax import BlockItem, RuleItem
 from expert.model.diagnostics import Diagnostic, InputError, suggest
 from expert.model.logic import (
     Atom,
-    Compare,
+    Constraint,
     Expression,
     fetching,
     is_computed,
@@ -22,7 +22,7 @@ from expert.model.rules import Conclusion, Group, Rule, Verb, wildcards
 from expert.model.scope import binds, unbound
 from expert.uncertainty.certainty import TINY
 
-ALWAYS = Compare((1, 1), ("=",))
+ALWAYS = Constraint((1, 1), ("=",))
 """The premise of a LET."""
 
 

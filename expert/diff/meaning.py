@@ -13,8 +13,8 @@ from expert.model.logic import (
     And,
     AtLeast,
     Atom,
-    Compare,
     Condition,
+    Constraint,
     Known,
     Lookup,
     Not,
@@ -74,11 +74,11 @@ def _condition(condition: Condition, numbers: dict[Var, int] | None) -> str:
             return name + _unordered(parts, numbers)
         case AtLeast(count, parts):
             return f"{name}{count}{_unordered(parts, numbers)}"
-        case Compare(operands, operators) if operators and set(operators) <= _MIRRORED.keys():
-            return canonical(Compare(operands[::-1], tuple(_MIRRORED[sign] for sign in operators[::-1])), numbers)
+        case Constraint(operands, operators) if operators and set(operators) <= _MIRRORED.keys():
+            return canonical(Constraint(operands[::-1], tuple(_MIRRORED[sign] for sign in operators[::-1])), numbers)
         case Lookup(function, args, value):
             return repr(function.show(("?",) * len(args))) + canonical((args, value), numbers)
-        case Atom() | Not() | Known() | Compare() | Weighted() | Unless() | Aggregate():
+        case Atom() | Not() | Known() | Constraint() | Weighted() | Unless() | Aggregate():
             return name + canonical(tuple([getattr(condition, field.name) for field in fields(condition)]), numbers)
     assert_never(condition)
 

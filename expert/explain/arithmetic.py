@@ -16,7 +16,7 @@ from expert.model.logic import (
     AtLeast,
     Atom,
     Binding,
-    Compare,
+    Constraint,
     Expression,
     Known,
     Lookup,
@@ -50,7 +50,7 @@ def formula(reading: Evaluation) -> str:
         case Unless():
             if reading.cf:
                 return formula(reading.parts[0])
-        case Atom() | Not() | Known() | Compare() | Aggregate() | Lookup():
+        case Atom() | Not() | Known() | Constraint() | Aggregate() | Lookup():
             pass
         case _:
             assert_never(condition)

@@ -20,8 +20,8 @@ from expert.model.logic import (
     AtLeast,
     Atom,
     Binding,
-    Compare,
     Condition,
+    Constraint,
     Function,
     Known,
     Lookup,
@@ -319,7 +319,7 @@ class Prover:
             return [*self.conjuncts(reading.parts[0], depth), *self.exceptions(reading.parts[1], depth)]
         if isinstance(reading.condition, And) or wording.is_fetch(reading):
             return _distinct(step for part in reading.parts for step in self.conjuncts(part, depth))
-        if isinstance(reading.condition, Compare) and wording.is_argument(reading):
+        if isinstance(reading.condition, Constraint) and wording.is_argument(reading):
             sums = arithmetic.calculations(self.reader, reading.condition.operands, reading.binding)
             reads = [step for part in reading.parts for step in self.conjuncts(part, depth)]
             return reads + [ProofStep("working", line) for line in sums]
@@ -360,7 +360,7 @@ class Prover:
             case Weighted():
                 step.remark = arithmetic.formula(reading) if reading.cf else step.remark
                 step.children = self.conjuncts(reading.parts[0], depth)
-            case Compare():
+            case Constraint():
                 self._comparison(step, condition, reading, depth)
             case Aggregate():
                 with self._noting_failure(step):
@@ -400,7 +400,7 @@ class Prover:
         is_input = not self.program.order.overlapping(*statement)
         return is_input and not self.memory.select(*statement) and bool(self._other_values(statement))
 
-    def _comparison(self, step: ProofStep, compare: Compare, reading: Evaluation, depth: int) -> None:
+    def _comparison(self, step: ProofStep, compare: Constraint, reading: Evaluation, depth: int) -> None:
         step.notes += arithmetic.calculations(self.reader, compare.operands, reading.binding)
         if not step.holds:
             with self._noting_failure(step):
@@ -409,7 +409,7 @@ class Prover:
                 step.notes.append(self.gettext("It would need: %(facts)s.", facts=bound))
         step.children = _distinct(child for part in reading.parts for child in self.conjuncts(part, depth))
 
-    def _why_false(self, compare: Compare, reading: Evaluation) -> str:
+    def _why_false(self, compare: Constraint, reading: Evaluation) -> str:
         if self.reader.matches(compare, reading.binding, 0.0):
             return self.gettext("true, but not certain enough")
         known = all(self.reader.matches(part.condition, part.binding, 0.0) for part in reading.parts)

@@ -17,8 +17,8 @@ from expert.model.logic import (
     AtLeast,
     Atom,
     Binding,
-    Compare,
     Condition,
+    Constraint,
     Known,
     Lookup,
     Not,
@@ -108,7 +108,7 @@ def _read_by(condition: Condition, binding: Binding, premise: Condition) -> Iter
             return
         case Not(atom) if atom.relation.valued:  # any other value would speak against it
             atoms = [atom, open_atom(atom.relation, atom.columns[:-1])]
-        case Atom() | Not() | Known() | Compare() | And() | Weighted() | Unless() | Aggregate() | Lookup():
+        case Atom() | Not() | Known() | Constraint() | And() | Weighted() | Unless() | Aggregate() | Lookup():
             atoms = [atom for atom, _ in leaves(condition)]
         case _:
             assert_never(condition)

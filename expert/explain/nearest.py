@@ -15,8 +15,8 @@ from expert.model.logic import (
     AtLeast,
     Atom,
     Binding,
-    Compare,
     Condition,
+    Constraint,
     Expression,
     Known,
     Lookup,
@@ -60,9 +60,9 @@ def _distance(reader: Justifier, condition: Condition, binding: Binding) -> floa
         case Atom(relation):
             found = reader.memory.select(*condition.statement(binding)).values()
             return float(relation.role is not Role.WINNER and not any(cf > TINY for cf in found))
-        case Compare(operands, operators) if all(map(_is_plain, operands)):
+        case Constraint(operands, operators) if all(map(_is_plain, operands)):
             return _miss([_value(reader, operand, binding) for operand in operands], operators)
-        case Not() | Known() | Compare() | Weighted() | Unless() | Aggregate() | Lookup():
+        case Not() | Known() | Constraint() | Weighted() | Unless() | Aggregate() | Lookup():
             return _by_query(reader, condition, binding)
     assert_never(condition)
 

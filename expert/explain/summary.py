@@ -8,7 +8,7 @@ from expert.explain import premises, wording
 from expert.explain.causes import Cause, Causes
 from expert.explain.headlines import probability_of
 from expert.explain.nearest import nearest
-from expert.model.logic import Atom, Binding, Compare, Condition, Unless, leaves, unify, variables
+from expert.model.logic import Atom, Binding, Condition, Constraint, Unless, leaves, unify, variables
 from expert.model.terms import Statement
 from expert.uncertainty.certainty import CONTRADICTED, TINY
 
@@ -111,7 +111,7 @@ class _Writer:
             return self.gettext(
                 "not %(term)s", term=wording.condition_label(self.presenter, condition.exception, binding)
             )
-        if isinstance(condition, Compare) and not condition.operators:
+        if isinstance(condition, Constraint) and not condition.operators:
             return self._joined([self.presenter.term(atom.statement(binding)) for atom, _ in leaves(condition)])
         return wording.date_bound(self.case.justifier, condition, binding) or wording.condition_label(
             self.presenter, condition, binding
@@ -119,7 +119,7 @@ class _Writer:
 
     def _present_values(self, reading: Evaluation) -> str:
         """What the terms of a failed comparison are now, in brackets."""
-        is_test = isinstance(reading.condition, Compare) and bool(reading.condition.operators)
+        is_test = isinstance(reading.condition, Constraint) and bool(reading.condition.operators)
         facts = dict.fromkeys(each for each in reading.mentions() if is_test and not each.relation.role)
         return f" ({', '.join(map(self.presenter.statement, facts))})" if facts else ""
 

@@ -11,7 +11,7 @@ from typing import assert_never
 from expert.compile.program import Program
 from expert.explain.influences import Influence
 from expert.inputs.vocabulary import within
-from expert.model.logic import Atom, Compare, Condition, Read, children, operands
+from expert.model.logic import Atom, Condition, Constraint, Read, children, operands
 from expert.model.terms import Attribute
 from expert.values import (
     BUILTINS,
@@ -168,15 +168,15 @@ def text_trials(condition: Condition, now: Value | None) -> list[str]:
     return [found] if found and found != text else []
 
 
-def _plain_test(condition: Condition) -> Compare | None:
+def _plain_test(condition: Condition) -> Constraint | None:
     """The condition, if it compares one term with written values."""
-    if not isinstance(condition, Compare) or not condition.operators:
+    if not isinstance(condition, Constraint) or not condition.operators:
         return None
     reads = [operand for operand in condition.operands if not isinstance(operand, Value)]
     return condition if len(reads) == 1 and isinstance(reads[0], Read) and isinstance(reads[0].source, Atom) else None
 
 
-def _passes(test: Compare, value: Value | None) -> bool:
+def _passes(test: Constraint, value: Value | None) -> bool:
     values = [operand if isinstance(operand, Value) else value for operand in test.operands]
     with suppress(ComputeError):
         return value is not None and all(COMPARISONS[sign](*values[k : k + 2]) for k, sign in enumerate(test.operators))
@@ -184,7 +184,7 @@ def _passes(test: Compare, value: Value | None) -> bool:
 
 
 def _constants(condition: Condition) -> Iterator[Value]:
-    if isinstance(condition, Compare):
+    if isinstance(condition, Constraint):
         yield from (operand for operand in operands(condition.operands) if isinstance(operand, Value))
     for child in children(condition):
         yield from _constants(child)

@@ -18,8 +18,8 @@ from expert.model.logic import (
     AtLeast,
     Atom,
     Binding,
-    Compare,
     Condition,
+    Constraint,
     Known,
     Lookup,
     Not,
@@ -221,7 +221,7 @@ class FailureProver(Prover):
         match condition := reading.condition:
             case Atom() | And() | Or() | AtLeast() | Weighted():
                 return super().condition(reading, depth)
-            case Not() | Known() | Compare() | Unless() | Aggregate() | Lookup():
+            case Not() | Known() | Constraint() | Unless() | Aggregate() | Lookup():
                 if reading.cf > bar(self.threshold) and not self.in_obstacle:
                     return self.heading(reading)
                 with self._within(self.threshold, True):

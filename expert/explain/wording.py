@@ -20,8 +20,8 @@ from expert.model.logic import (
     AtLeast,
     Atom,
     Binding,
-    Compare,
     Condition,
+    Constraint,
     Expression,
     Known,
     Lookup,
@@ -57,18 +57,18 @@ def is_winner_test(reading: Evaluation) -> bool:
 
 def is_truism(condition: Condition) -> bool:
     """Whether a part is `1 = 1`, the premise of a table's row whose cells all allow anything."""
-    return condition == Compare((1, 1), ("=",))
+    return condition == Constraint((1, 1), ("=",))
 
 
 def is_fetch(reading: Evaluation) -> bool:
     """Whether a part only fetches the values that a conclusion uses."""
-    return isinstance(reading.condition, Compare) and not reading.condition.operators
+    return isinstance(reading.condition, Constraint) and not reading.condition.operators
 
 
 def is_argument(reading: Evaluation) -> bool:
     """Whether a part is the compiler's own, and works out what is passed to a function."""
     condition = reading.condition
-    return isinstance(condition, Compare) and any(isinstance(x, Var) and x.internal for x in condition.operands[:1])
+    return isinstance(condition, Constraint) and any(isinstance(x, Var) and x.internal for x in condition.operands[:1])
 
 
 def computed(conclusion: Conclusion) -> list[Expression]:
@@ -165,7 +165,7 @@ def condition_label(presenter: Presenter, condition: Condition, binding: Binding
         case AtLeast(count, parts):
             listed = ", ".join(_part_labels(presenter, parts, binding))
             return presenter.language.gettext("at least %(count)s of: %(facts)s", count=count, facts=listed)
-        case Known() | Compare() | Weighted() | Unless() | Aggregate() | Lookup():
+        case Known() | Constraint() | Weighted() | Unless() | Aggregate() | Lookup():
             return _with_labels(presenter, condition, binding)
     assert_never(condition)
 
@@ -191,8 +191,10 @@ def evaluate(reader: Justifier, expression: Expression, binding: Binding) -> Val
             return part._replace(operands=tuple(map(unread, part.operands)))
         return part.var if isinstance(part, Read) and part.var in binding else part
 
-    assignment = Compare((_RESULT, unread(expression)), ("=",))
-    assignment = reader.memo(Compare, assignment, assignment.operands, assignment.operators)  # one query for all alike
+    assignment = Constraint((_RESULT, unread(expression)), ("=",))
+    assignment = reader.memo(
+        Constraint, assignment, assignment.operands, assignment.operators
+    )  # one query for all alike
     with suppress(InputError):  # a zero divisor that the rule never reached
         for match, _ in reader.matches(assignment, binding, 0.0):
             value: Value = match[_RESULT]
@@ -202,7 +204,7 @@ def evaluate(reader: Justifier, expression: Expression, binding: Binding) -> Val
 
 def date_bound(reader: Justifier, condition: Condition, binding: Binding) -> str:
     """What a comparison of dates asks of a term: `dose(2) on or after 2026-07-27`. Empty for any other condition."""
-    if not isinstance(condition, Compare) or len(condition.operators) != 1 or condition.operators[0] not in _FLIPPED:
+    if not isinstance(condition, Constraint) or len(condition.operators) != 1 or condition.operators[0] not in _FLIPPED:
         return ""
     (left, right), sign = condition.operands, condition.operators[0]
     presenter = reader.engine.program.presenter

@@ -15,8 +15,8 @@ from expert.model.logic import (
     Arithmetic,
     AtLeast,
     Atom,
-    Compare,
     Condition,
+    Constraint,
     Expression,
     Known,
     Lookup,
@@ -156,7 +156,7 @@ def show_condition(condition: Condition, binding: Mapping[Var, object]) -> str:
             return ("" if relation.valued else "NOT ") + show_columns(relation, columns, binding, "is not")
         case Known(attribute, args, wanted):
             return f"{_show_term(attribute.name, args, binding)} is {'known' if wanted else 'unknown'}"
-        case Compare(operands, operators):
+        case Constraint(operands, operators):
             named = {var: value for var, value in binding.items() if not var.internal}
             signs = [_WRITTEN.get(sign, sign) for sign in operators]
             return _interleave([_show_side(operand, named) for operand in operands], signs)

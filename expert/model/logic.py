@@ -72,7 +72,7 @@ class Known:
 
 
 @dataclass(frozen=True, slots=True)
-class Compare:
+class Constraint:
     """A chain such as `18 <= age < 65`."""
 
     operands: tuple[Expression, ...]
@@ -202,7 +202,7 @@ class Lookup:
     value: Column
 
 
-Condition: TypeAlias = Atom | Not | Known | Compare | And | Or | AtLeast | Weighted | Unless | Aggregate | Lookup
+Condition: TypeAlias = Atom | Not | Known | Constraint | And | Or | AtLeast | Weighted | Unless | Aggregate | Lookup
 
 
 def is_computed(expression: object) -> TypeGuard[Var | Arithmetic | Read]:
@@ -217,7 +217,7 @@ def conjoin(parts: Iterable[Condition]) -> Condition:
 
 def fetching(condition: Condition, expressions: list[Expression]) -> Condition:
     """A condition that also fetches the terms which the expressions read."""
-    return conjoin([condition, Compare(tuple(expressions), ())]) if sources(expressions) else condition
+    return conjoin([condition, Constraint(tuple(expressions), ())]) if sources(expressions) else condition
 
 
 def together(operands: Sequence[Expression]) -> Arithmetic:
@@ -259,7 +259,7 @@ def children(condition: Condition) -> Sequence[Condition]:
             return (part,)
         case Unless(body, exception):
             return body, exception
-        case Compare(expressions):
+        case Constraint(expressions):
             return sources(expressions)
         case Aggregate(_, _, inner):
             return (inner,)
@@ -275,7 +275,7 @@ def variables(condition: Condition) -> set[Var]:
             return variables(atom)
         case Lookup(_, args, value):
             return used((*args, value))
-        case Compare(expressions):
+        case Constraint(expressions):
             own = used(expressions)
         case Aggregate(_, operand, _, result):
             own = used((operand, result))
@@ -312,7 +312,7 @@ def leaves(condition: Condition, positive: bool = True) -> Iterator[tuple[Atom, 
             yield from leaves(exception, False)
         case Aggregate(_, _, inner):
             yield from leaves(inner, False)
-        case Compare() | And() | Or() | AtLeast() | Weighted():
+        case Constraint() | And() | Or() | AtLeast() | Weighted():
             for child in children(condition):
                 yield from leaves(child, positive)
         case _:

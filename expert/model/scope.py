@@ -8,8 +8,8 @@ from expert.model.logic import (
     And,
     AtLeast,
     Atom,
-    Compare,
     Condition,
+    Constraint,
     Expression,
     Known,
     Lookup,
@@ -43,12 +43,14 @@ def steps(parts: Iterable[Condition]) -> list[Condition]:
         step
         for part in parts
         for step in (
-            [*steps(c for s in sources(part.operands) for c in conjuncts(s)), part] if type(part) is Compare else [part]
+            [*steps(c for s in sources(part.operands) for c in conjuncts(s)), part]
+            if type(part) is Constraint
+            else [part]
         )
     ]
 
 
-def assignment(compare: Compare, bound: Set[Var]) -> tuple[Var, Expression] | None:
+def assignment(compare: Constraint, bound: Set[Var]) -> tuple[Var, Expression] | None:
     """Read `?y = ?x + 1` as giving `?y` its value, if it has none yet."""
     if compare.operators == ("=",):
         for target, value in (compare.operands, compare.operands[::-1]):
@@ -66,7 +68,7 @@ def offers(step: Condition, bound: Set[Var]) -> set[Var]:
             return used([value]) if used(args) <= bound else set()
         case Aggregate(result=result):
             return {result}
-        case Compare():
+        case Constraint():
             return {found[0]} if (found := assignment(step, bound)) else set()
         case Or(parts) | AtLeast(_, parts):
             return set.intersection(*(binds(part, bound) for part in parts))
@@ -96,7 +98,7 @@ def unbound(condition: Condition, bound: Set[Var] = frozenset()) -> set[Var]:
         match step:
             case Not() | Known() | Lookup():
                 missing |= variables(step) - scope
-            case Compare(expressions):
+            case Constraint(expressions):
                 missing |= used(expressions) - scope
             case Or(branches) | AtLeast(_, branches):
                 missing.update(*(unbound(part, scope) for part in branches))
@@ -117,7 +119,7 @@ def _circular(parts: list[Condition], bound: Set[Var], scope: Set[Var]) -> set[V
     while parts:
         waiting = []
         for step in parts:
-            own = used(step.operands) if type(step) is Compare else variables(step)
+            own = used(step.operands) if type(step) is Constraint else variables(step)
             if (own & scope) - have <= (offered := offers(step, have)):
                 have |= offered
             else:

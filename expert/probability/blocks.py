@@ -141,7 +141,7 @@ class Blocks:
                     "a row of a JOINT table has no conditions", left.span, "For example: P(a, NOT b) = 0.1"
                 )
             entries = listed(halves(left)[0])
-            given = bayes.And(*(self._entry(entry, reader) for entry in entries))
+            given = bayes.Intersection(*(self._entry(entry, reader) for entry in entries))
             rows.append(bayes.Row(given, reader.constant(body), row.span))
         network = bayes.Network([bayes.Joint(rows, block.span)], self.names[-1])
         self._adopt(network, {term.name: term for term in reader.terms}, block.span)

@@ -83,7 +83,7 @@ class Observed:
 
     def check(self) -> None:
         try:
-            self.network.probability(bayes.And(), evidence=self.evidence)
+            self.network.probability(bayes.Intersection(), evidence=self.evidence)
         except bayes.ImpossibleEvidence as error:
             clash = [
                 ("" if cf > 0 else "NOT ") + str(term.statement(value))

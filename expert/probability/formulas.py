@@ -95,16 +95,16 @@ class Formulas:
             case _ if is_term(node):
                 return bayes.Is(self.term(node).name, True, node.span)
             case syntax.Conjunction(parts):
-                return bayes.And(*map(self.formula, parts))
+                return bayes.Intersection(*map(self.formula, parts))
             case syntax.Disjunction(parts):
-                return bayes.Or(*map(self.formula, parts))
+                return bayes.Union(*map(self.formula, parts))
             case syntax.Negation(operand):
                 return _negated(self.formula(operand))
             case syntax.Equation(subject, value, _, denied):
                 return _negated(self._has(subject, value)) if denied else self._has(subject, value)
             case syntax.Comparison(operands, signs) if not TEXT_TESTS.keys() & signs:
                 tests = [self.compare(*test) for test in zip(operands, signs, operands[1:], strict=False)]
-                return bayes.And(*tests) if tests[1:] else tests[0]
+                return bayes.Intersection(*tests) if tests[1:] else tests[0]
             case syntax.Between(subject, low, high, span, denied):
                 within = self.formula(syntax.Comparison((low, subject, high), ("<=", "<="), span))
                 return _negated(within) if denied else within
@@ -119,7 +119,7 @@ class Formulas:
     def _has(self, left: Expr, right: Expr) -> bayes.Formula:
         left, right = bare(left), bare(right)
         if isinstance(right, syntax.Alternatives):
-            return bayes.Or(*(self._has(left, choice) for choice in right.members))
+            return bayes.Union(*(self._has(left, choice) for choice in right.members))
         if is_term(left) and (state := self.state(right, self.chance(left))) is not None:
             return bayes.Is(self.term(left).name, state, right.span)
         if is_term(left) and isinstance(right, syntax.VariableName | Application) and not self.chance(right):
@@ -140,7 +140,7 @@ class Formulas:
         shared = [first.named[key] for key in first.named if key in second.named] if first and second else []
         if any(isinstance(state, str) for state in shared):
             names = self.term(left).name, self.term(right).name
-            return bayes.Or(*(bayes.And(*(bayes.Is(name, state) for name in names)) for state in shared))
+            return bayes.Union(*(bayes.Intersection(*(bayes.Is(name, state) for name in names)) for state in shared))
         return bayes.Compare("=", self.number(left), self.number(right))
 
     def number(self, node: Expr) -> bayes.Expression:
@@ -180,4 +180,4 @@ class Formulas:
 
 
 def _negated(formula: bayes.Formula) -> bayes.Formula:
-    return formula.part if isinstance(formula, bayes.Not) else bayes.Not(formula)
+    return formula.part if isinstance(formula, bayes.Complement) else bayes.Complement(formula)

@@ -16,7 +16,7 @@ from expert.language.syntax import (
     Expr,
     Word,
 )
-from expert.model.logic import Column, Compare, Condition, Read, Var
+from expert.model.logic import Column, Condition, Constraint, Read, Var
 from expert.model.terms import Row
 from expert.probability.formulas import Formulas
 from expert.probability.functions import StatisticQuery
@@ -49,7 +49,7 @@ class Holes(Formulas):
             hole.var = expression
         else:
             hole.var = self.expressions.fresh()
-            self.before.append(Compare((hole.var, expression), ("=",)))
+            self.before.append(Constraint((hole.var, expression), ("=",)))
         self.holes[node.span.start] = node, hole.var
         return hole
 

@@ -193,7 +193,7 @@ class RowReader(Formulas):
     def _given(self, node: Expr | None) -> bayes.Formula | None:
         if isinstance(node, syntax.Name) and fold(node.text) == "otherwise":
             return bayes.OTHERWISE
-        return self.formula(node) if node else bayes.And()
+        return self.formula(node) if node else bayes.Intersection()
 
     def _chances(self, line: RowParts, named: Mapping[str, bayes.State]) -> Chances:
         body = bare(line.body)

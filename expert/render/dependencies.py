@@ -12,8 +12,8 @@ from expert.model.logic import (
     And,
     AtLeast,
     Atom,
-    Compare,
     Condition,
+    Constraint,
     Known,
     Lookup,
     Not,
@@ -281,9 +281,11 @@ class _Links:
                 yield from self._read(body)
                 for link in self._read(exception):
                     yield link._replace(label=f"UNLESS {link.label}".strip(), against=True, style="")
-            case Compare() | Lookup():
+            case Constraint() | Lookup():
                 written = (
-                    show_condition(condition, {}) if not isinstance(condition, Compare) or condition.operators else ""
+                    show_condition(condition, {})
+                    if not isinstance(condition, Constraint) or condition.operators
+                    else ""
                 )
                 for attribute in dict.fromkeys(atom.relation.attribute for atom, _ in leaves(condition)):
                     label = written.removeprefix(f"{attribute.name} ").removeprefix("is ")

@@ -8,18 +8,18 @@ import numpy as np
 from hypothesis import strategies as st
 
 from expert.bayes import (
-    And,
-    Arithmetic,
+    Calculation,
     Compare,
+    Complement,
     Formula,
+    Intersection,
     Is,
     Likelihood,
     Network,
     Node,
     NoisyOr,
-    Not,
-    Or,
     Table,
+    Union,
     Value,
 )
 from expert.bayes.exact.compiled import lazy_tree, partial
@@ -40,11 +40,11 @@ def value(term, world):
             return world[term.variable] == term.state
         case Value():
             return world[term.variable]
-        case Not():
+        case Complement():
             return not value(term.part, world)
-        case And() | Or():
-            return (all if isinstance(term, And) else any)(value(part, world) for part in term.parts)
-        case Compare() | Arithmetic():
+        case Intersection() | Union():
+            return (all if isinstance(term, Intersection) else any)(value(part, world) for part in term.parts)
+        case Compare() | Calculation():
             return OPERATORS[term.operator](value(term.left, world), value(term.right, world))
     return term
 
@@ -96,16 +96,16 @@ class Example:
     def expression(self, depth=3):
         if not depth or self.rng.random() < 0.2:
             return Value(self.pick(self.states)) if self.rng.random() < 0.8 else self.pick([1, 2])
-        return Arithmetic(self.pick("+-*"), self.expression(depth - 1), self.expression(depth - 1))
+        return Calculation(self.pick("+-*"), self.expression(depth - 1), self.expression(depth - 1))
 
     def formula(self, depth=3):
-        kind = self.pick([Is, Not, And, Or, Compare]) if depth else Is
+        kind = self.pick([Is, Complement, Intersection, Union, Compare]) if depth else Is
         if kind is Is:
             name = self.pick(self.states)
             return Is(name, self.pick(self.states[name]))
         if kind is Compare:
             return Compare(self.pick(["<", ">=", "="]), self.expression(depth), self.expression(1))
-        return kind(*(self.formula(depth - 1) for _ in range(1 if kind is Not else 3)))
+        return kind(*(self.formula(depth - 1) for _ in range(1 if kind is Complement else 3)))
 
     def evidence(self, most=3):
         return {name: self.finding(name) for name in self.some(most)}

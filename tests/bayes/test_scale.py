@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from expert.bayes import OTHERWISE, Is, Network, Node, NoisyOr, Or, Row, Value, limits
+from expert.bayes import OTHERWISE, Is, Network, Node, NoisyOr, Row, Union, Value, limits
 from expert.model.diagnostics import InputError, LimitError
 from tests.bayes.classics import BURGLARY, DIE, SPRINKLER
 
@@ -95,7 +95,7 @@ def test_the_samplers_do_not_recommend_each_other(monkeypatch):
 
 def test_wide_formulas_stay_compact():
     names = [f"c{k}" for k in range(300)]
-    network = Network([*(Node(name, 0.01) for name in names), Node("any", Or(*map(Is, names)))])
+    network = Network([*(Node(name, 0.01) for name in names), Node("any", Union(*map(Is, names)))])
     assert network.probability("c7", "any") == approx(0.01 / (1 - 0.99**300))
     assert sum(network.most_probable({"any": True}).states.values()) == 1
 

@@ -13,7 +13,7 @@ import numpy as np
 from expert.batch.columns import decimals
 from expert.batch.columns.values import Codes, Column, choose, distinct, some, varies
 from expert.model.diagnostics import ExpertError
-from expert.model.logic import Arithmetic, Compare, Expression, Read, Var
+from expert.model.logic import Arithmetic, Constraint, Expression, Read, Var
 from expert.values import COMPARISONS, OPERATORS, Builtin
 from expert.values.operators import MILLION, millionths
 
@@ -47,7 +47,7 @@ class Calculator:
             result = self.operate(sign, result, operand)
         return result
 
-    def holds(self, compare: Compare) -> Column:
+    def holds(self, compare: Constraint) -> Column:
         values = list(map(self.value, compare.operands))
         links = zip(compare.operators, values, values[1:], strict=False)
         return reduce(np.logical_and, [self.compare(*link) for link in links])

@@ -32,8 +32,8 @@ from expert.model.logic import (
     And,
     Atom,
     Binding,
-    Compare,
     Condition,
+    Constraint,
     Expression,
     Known,
     Lookup,
@@ -147,7 +147,7 @@ class Search:
             case StepKind.WEIGH:
                 return [self._weigh(step, match)]
             case StepKind.TEST | StepKind.ASSIGN:
-                found = [self._compare(cast(Compare, condition), match)]
+                found = [self._compare(cast(Constraint, condition), match)]
             case StepKind.AGGREGATE:
                 found = [self._aggregate(cast(Aggregate, condition), match)]
             case StepKind.SCAN:
@@ -205,7 +205,7 @@ class Search:
             binding = match.binding | dict(zip(new, row, strict=True))
             yield _Partial(binding, match.cf, match.holds & _present(members))
 
-    def _compare(self, compare: Compare, match: _Partial) -> _Partial:
+    def _compare(self, compare: Constraint, match: _Partial) -> _Partial:
         calculator = self._calculator(match)
         if found := assignment(compare, match.binding.keys()):
             after = match._replace(binding=match.binding | {found[0]: calculator.value(found[1])})

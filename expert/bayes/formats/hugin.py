@@ -8,7 +8,7 @@ from itertools import pairwise, product
 import numpy as np
 
 from expert.bayes.formats.scanning import DeclaredVariables, TextScanner, influence_diagram, numbers
-from expert.bayes.formulas import Arithmetic, Expression, Value
+from expert.bayes.formulas import Calculation, Expression, Value
 from expert.bayes.nodes import Node, Normal, Row
 from expert.model.diagnostics import InputError, Source, Span
 
@@ -122,5 +122,5 @@ def _mean(text: str, span: Span) -> Expression:
             raise InputError("a mean must be a sum such as 2.5 + 4.2 * X", span)
         weight, variable = float(found[2] or 1) * (-1 if found[1] == "-" else 1), found[3] or found[4]
         term = weight * Value(variable, span) if variable else weight
-        mean, position = term if mean is None else Arithmetic("+", mean, term), found.end()
+        mean, position = term if mean is None else Calculation("+", mean, term), found.end()
     return mean

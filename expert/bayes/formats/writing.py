@@ -11,7 +11,7 @@ import numpy as np
 from expert.bayes.build import causes_of, rows_of
 from expert.bayes.exact.elimination import forward, plan_for
 from expert.bayes.formats import bif
-from expert.bayes.formulas import And, Connective, Formula, Is, Quantity, State, Value, as_formula, spell
+from expert.bayes.formulas import Connective, Formula, Intersection, Is, Quantity, State, Value, as_formula, spell
 from expert.bayes.model.model import Array, Model
 from expert.bayes.nodes import Chances, Logistic, Node, NoisyOr, Normal, Probit, Table
 from expert.bayes.tables import check_size
@@ -128,7 +128,7 @@ def _cause(cause: Formula) -> str:
 
 
 def _given(condition: Formula) -> str:
-    parts = condition.parts if isinstance(condition, And) else [condition]
+    parts = condition.parts if isinstance(condition, Intersection) else [condition]
     texts = [f"({spell(part, _word)})" if isinstance(part, Connective) else spell(part, _word) for part in parts]
     return f" | {', '.join(texts)}" if texts else ""
 

@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 
 from expert.bayes.formulas import (
-    And,
-    Arithmetic,
+    Calculation,
     Compare,
+    Complement,
     Connective,
     Formula,
+    Intersection,
     Is,
-    Not,
     Term,
     Value,
     mentions,
@@ -64,13 +64,13 @@ def evaluate(model: Model, term: Term, columns: Columns) -> Any:
 
 
 def _apply(term: Term, values: Sequence[object]) -> Any:
-    if isinstance(term, Connective | Not):
+    if isinstance(term, Connective | Complement):
         truths = [np.asarray(value, bool) for value in values]
-        if isinstance(term, Not):
+        if isinstance(term, Complement):
             return ~truths[0]
-        join: Any = np.logical_and if isinstance(term, And) else np.logical_or
-        return reduce(join, truths, np.bool_(isinstance(term, And)))
-    if isinstance(term, Compare | Arithmetic):
+        join: Any = np.logical_and if isinstance(term, Intersection) else np.logical_or
+        return reduce(join, truths, np.bool_(isinstance(term, Intersection)))
+    if isinstance(term, Compare | Calculation):
         if term.operator not in _ON_SAMPLES:
             raise InputError(f"'{term.operator}' is not an operator", hint=f"Use one of {' '.join(_ON_SAMPLES)}.")
         try:
@@ -82,7 +82,7 @@ def _apply(term: Term, values: Sequence[object]) -> Any:
     return exact_number(term)
 
 
-def _compute(term: Compare | Arithmetic, left: object, right: object) -> Any:
+def _compute(term: Compare | Calculation, left: object, right: object) -> Any:
     """Apply an operator with the decimal arithmetic of rules, unless an operand is a column of samples."""
     if any(isinstance(side, np.ndarray) and side.dtype == float for side in (left, right)):
         with np.errstate(all="raise", under="ignore"):
@@ -106,7 +106,7 @@ def linear_form(model: Model, term: Term) -> dict[int | None, float] | None:
         v = model.names.find(term.variable, term.span)
         model.numbers(v, 0, term.span)
         return {None: 0.0, v: 1.0}
-    if not isinstance(term, Arithmetic):
+    if not isinstance(term, Calculation):
         return None if isinstance(term, Formula) else {None: float(_apply(term, []))}
     left, right = linear_form(model, term.left), linear_form(model, term.right)
     if left is None or right is None:
@@ -126,7 +126,7 @@ def add_auxiliary(model: Model, term: Term) -> int:
     shape = model.shape(scope)
     if all(shape) and (len(scope) <= 1 or math.prod(shape) <= _ONE_TABLE):
         found = _tabulate(model, scope, evaluate(model, term, model.grid(scope)))
-    elif isinstance(term, Connective | Not) or all(shape):
+    elif isinstance(term, Connective | Complement) or all(shape):
         found = _chain(model, term)
     else:
         found = _step(model, term)
@@ -139,7 +139,7 @@ def _chain(model: Model, term: Term) -> int | None:
     """Add a variable for each operand, and join them two at a time."""
     first, *rest = operands(term)
     last: int | None = add_auxiliary(model, first)
-    if last is not None and isinstance(term, Not):
+    if last is not None and isinstance(term, Complement):
         return _join(model, term, (last,))
     for operand in rest:
         last = None if last is None else _join(model, term, (last, add_auxiliary(model, operand)))
@@ -171,10 +171,10 @@ def _step(model: Model, term: Term) -> int | None:
     if not isinstance(term, Compare) or term.operator in ("=", "!="):
         return None
     rising = term.operator in (">", "<=")
-    form = linear_form(model, Arithmetic("-", *((term.left, term.right) if rising else (term.right, term.left))))
+    form = linear_form(model, Calculation("-", *((term.left, term.right) if rising else (term.right, term.left))))
     if form is None:
         return None
     inputs = tuple(v for v in form if v is not None)
     weights = np.array([form[None], *(form[v] for v in inputs), 0.0])
     strict = model.add(Variable("", YES_NO), inputs, LinearLaw("step", (), inputs, weights))
-    return strict if term.operator in ("<", ">") else _join(model, Not(term), (strict,))
+    return strict if term.operator in ("<", ">") else _join(model, Complement(term), (strict,))

@@ -8,7 +8,7 @@ from expert.engine.forward.watchers import Leaf, read_by
 from expert.engine.memory import Memory, Table
 from expert.engine.query.compiled import Query
 from expert.engine.query.source import Age
-from expert.model.logic import Aggregate, And, Atom, Compare, Lookup, Unless, Var, leaves, together, used, variables
+from expert.model.logic import Aggregate, And, Atom, Constraint, Lookup, Unless, Var, leaves, together, used, variables
 from expert.model.rules import Trigger, Verb
 from expert.model.scope import ALWAYS, binds, conjuncts, steps
 from expert.model.terms import Relation
@@ -31,7 +31,9 @@ class Production:
         self.variables = tuple(sorted(binds(self.condition)))
         parts = steps(conjuncts(self.condition))
         self.atoms = [part for part in parts if isinstance(part, Atom) and not part.relation.role]
-        self.others = [part for part in parts if not isinstance(part, Atom | Compare | Unless)]  # OR, NOT and the like
+        self.others = [
+            part for part in parts if not isinstance(part, Atom | Constraint | Unless)
+        ]  # OR, NOT and the like
         self.shared = [atom.statement({}) for atom in self.atoms if not atom.relation.attribute.arity]
         self.places = [k for k, atom in enumerate(self.atoms) if atom.relation.attribute.arity]
         exceptions = [part.exception for part in parts if isinstance(part, Unless)]

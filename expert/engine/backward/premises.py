@@ -23,8 +23,8 @@ from expert.model.logic import (
     AtLeast,
     Atom,
     Binding,
-    Compare,
     Condition,
+    Constraint,
     Known,
     Lookup,
     Not,
@@ -175,7 +175,7 @@ class Premises:
                 return self.premise(inner, binding, walk._replace(enough=inf))
             case Unless(_, exception):
                 return self.premise(exception, binding, Walk(floor, belief_bar(floor), True))
-            case Compare():
+            case Constraint():
                 return self.premise(self.justifier.shape(condition)[1], binding, Walk(floor, inf, *walk[2:]))
             case Aggregate(_, _, inner):
                 return self.premise(inner, binding, Walk(floor))

@@ -4,7 +4,7 @@ from collections.abc import Set
 from itertools import groupby
 from typing import NamedTuple
 
-from expert.model.logic import And, Atom, Compare, Condition, Var, leaves, variables
+from expert.model.logic import And, Atom, Condition, Constraint, Var, leaves, variables
 from expert.model.scope import assignment, binds, conjuncts, unbound
 from expert.model.terms import Attribute, Relation, Role
 
@@ -56,7 +56,7 @@ def _bind_in_order(
     have, matched = set(bound), set[Var]()
 
     def is_ready(part: Condition) -> bool:
-        if isinstance(part, Compare) and assignment(part, have) and unbound(part, matched):
+        if isinstance(part, Constraint) and assignment(part, have) and unbound(part, matched):
             return False  # computed from the goal alone, it could raise subgoals without end
         own = variables(part)
         return not unbound(part, own & have) and own & scope <= binds(part, own & have)

@@ -8,7 +8,7 @@ from expert.engine.forward.watchers import Leaf, Watcher, Watchers
 from expert.engine.memory import EMPTY, Memory, Table
 from expert.engine.query.compiled import FAULTS, Query
 from expert.engine.supports import Solver, check_computed, computed_cf, is_checked
-from expert.model.logic import Atom, Compare, leaves
+from expert.model.logic import Atom, Constraint, leaves
 from expert.model.rules import Clause
 from expert.model.scope import conjuncts, steps
 from expert.model.terms import Pattern, Relation, Row, Statement
@@ -220,7 +220,7 @@ def _follow_computed(
 
 
 def _is_datalog(clause: Clause) -> bool:
-    plain = all(isinstance(part, Atom | Compare) for part in steps(conjuncts(clause.premise)))
+    plain = all(isinstance(part, Atom | Constraint) for part in steps(conjuncts(clause.premise)))
     return (
         plain and clause.conclusion.cf == 1.0 and clause.threshold < 1 and not (clause.computes or is_checked(clause))
     )

@@ -17,8 +17,8 @@ from expert.model.logic import (
     Arithmetic,
     AtLeast,
     Atom,
-    Compare,
     Condition,
+    Constraint,
     Known,
     Lookup,
     Not,
@@ -61,7 +61,7 @@ def read_by(
     """Every pattern that a condition reads, with how it bears on the whole."""
     parts = steps(conjuncts(condition))
     beside += tuple([part for part in parts if type(part) is Atom and variables(part)])
-    tests += tuple([_by_variables(part) for part in parts if type(part) is Compare or _is_call(part)])
+    tests += tuple([_by_variables(part) for part in parts if type(part) is Constraint or _is_call(part)])
     for part in parts:
         match part:
             case Atom():
@@ -76,7 +76,7 @@ def read_by(
                 yield from (leaf for child in children(part) for leaf in read_by(child, positive, beside, False, tests))
             case And() | Unless() | Aggregate():
                 yield from (leaf for child in children(part) for leaf in read_by(child, False, beside, False, tests))
-            case Compare():
+            case Constraint():
                 pass  # the conditions that fetch its values are among the parts
             case _:
                 assert_never(part)
@@ -88,7 +88,9 @@ def _is_call(part: Condition) -> bool:
 
 def _by_variables(test: Condition) -> Condition:
     """A comparison that uses the values which other conditions fetch, and fetches nothing itself."""
-    return Compare(tuple(map(without_reads, test.operands)), test.operators) if isinstance(test, Compare) else test
+    return (
+        Constraint(tuple(map(without_reads, test.operands)), test.operators) if isinstance(test, Constraint) else test
+    )
 
 
 class Watcher:

@@ -12,8 +12,8 @@ from expert.model.logic import (
     And,
     AtLeast,
     Atom,
-    Compare,
     Condition,
+    Constraint,
     Expression,
     Known,
     Lookup,
@@ -61,7 +61,7 @@ def _subject(out: FunctionWriter, condition: Condition) -> str | None:
     match condition:
         case Atom(relation, columns):
             return f"{out.terms.of(condition)}, {out.value(value_of(relation, columns))}"
-        case Compare():
+        case Constraint():
             read = next((x for x in operands(condition.operands) if isinstance(x, Read)), None)
             return f"{out.terms[term]}, {out.value(read)}" if read and (term := stored_term(read)) else None
         case And() | Weighted() | Unless():

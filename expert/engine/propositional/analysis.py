@@ -4,7 +4,7 @@ from datetime import date
 
 from expert.engine.propositional.terms import Term, term_of, value_of
 from expert.engine.query.steps import can_fail
-from expert.model.logic import Atom, Compare, Condition, Expression, Or, Read, children, is_computed
+from expert.model.logic import Atom, Condition, Constraint, Expression, Or, Read, children, is_computed
 from expert.values import DATE, ORDERINGS, Value
 
 
@@ -31,7 +31,7 @@ def is_number(expression: Expression) -> bool:
     return term[0].attribute.numeric if term else isinstance(expression, int | float)
 
 
-def is_plain_order(compare: Compare) -> bool:
+def is_plain_order(compare: Constraint) -> bool:
     """Whether it only orders terms and constants that are all numbers, or one date term and some days."""
     terms = [term[0].attribute for term in map(stored_term, compare.operands) if term]
     if not set(compare.operators) <= {*ORDERINGS, "=", "!="} or any(attribute.ordered for attribute in terms):
@@ -43,6 +43,6 @@ def is_plain_order(compare: Compare) -> bool:
 
 def is_risky(condition: Condition) -> bool:
     """Whether it could raise an error. Such a test is never skipped, since the general engine would report it."""
-    if isinstance(condition, Compare):
+    if isinstance(condition, Constraint):
         return can_fail(condition) and not is_plain_order(condition)
     return any(map(is_risky, inner)) if (inner := children(condition)) else can_fail(condition)

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from expert.engine.propositional.analysis import choices, is_plain_order, is_risky, stored_term
 from expert.engine.propositional.terms import Bid, State, Supports, Term, Terms, sole, term_of
-from expert.model.logic import Compare, Condition, Not
+from expert.model.logic import Condition, Constraint, Not
 from expert.model.rules import Clause
 from expert.model.scope import conjuncts
 from expert.values import Value
@@ -48,7 +48,7 @@ def tests_of(clause: Clause) -> Tests:
     found = Tests()
     found.complete = 0 <= clause.threshold < 1
     for part in conjuncts(clause.premise) if found.complete else ():
-        if isinstance(part, Compare) and (bounds := _bounds(part)):
+        if isinstance(part, Constraint) and (bounds := _bounds(part)):
             found.setdefault(Dimension(bounds[0], True), []).extend(bounds[1])
         elif (wanted := _wanted(part)) and Dimension(wanted[0], False) not in found:
             found[Dimension(wanted[0], False)] = wanted[1]
@@ -65,7 +65,7 @@ def _wanted(condition: Condition) -> tuple[Term, list[Value]] | None:
     return choices(condition)
 
 
-def _bounds(compare: Compare) -> tuple[Term, list[tuple[str, Any]]] | None:
+def _bounds(compare: Constraint) -> tuple[Term, list[tuple[str, Any]]] | None:
     """The term and its bounds, for a comparison of one term with constants."""
     others = [operand for operand in compare.operands if not isinstance(operand, int | float | date)]
     if len(others) != 1 or not (term := stored_term(others[0])) or not is_plain_order(compare):

@@ -22,7 +22,7 @@ from expert.values import Value
 _PATIENCE = 20  # cases in a row that it could not read, after which it stops trying
 
 
-class Loader:
+class MemoryLoader:
     def __init__(self, engine: Engine) -> None:
         self.vocabulary, terms = engine.program.vocabulary, input_terms(engine.program)
         self.relations = [relation for relation, _ in terms]

@@ -26,8 +26,8 @@ from expert.model.logic import (
     Arithmetic,
     AtLeast,
     Atom,
-    Compare,
     Condition,
+    Constraint,
     Expression,
     Known,
     Lookup,
@@ -134,7 +134,7 @@ class FunctionWriter(AlgebraWriter):
         if threshold >= 0:
             return self._believed(condition, in_exception=False)
         parts = condition.parts if isinstance(condition, And) else (condition,)
-        fetches = [part for part in parts if isinstance(part, Compare) and not part.operators]
+        fetches = [part for part in parts if isinstance(part, Constraint) and not part.operators]
         weighed = [worth(part, self) for part in parts if part not in fetches]
         tests, weights = self._believed(And(tuple(fetches)), in_exception=False)
         cf = self.temporary()
@@ -145,7 +145,7 @@ class FunctionWriter(AlgebraWriter):
         """A conjunction that stops at its first part that is not believed, so that one part can guard the next."""
         found, above = PremiseCode([], []), f" > {belief_bar(self.threshold)!r}"
         for step in steps(sorted(conjuncts(condition), key=can_fail)):
-            if isinstance(step, Compare):
+            if isinstance(step, Constraint):
                 found.tests.extend(self._comparison(step))
                 continue
             if isinstance(step, Lookup) and isinstance(step.function, BuiltinCall) and isinstance(step.value, Var):
@@ -187,7 +187,7 @@ class FunctionWriter(AlgebraWriter):
         args = "".join(f"{self.value(arg)}, " for arg in lookup.args)
         return f"{self.constant(lookup.function)}({self.facts()}, ({args}))"
 
-    def _comparison(self, compare: Compare) -> list[str]:
+    def _comparison(self, compare: Constraint) -> list[str]:
         if found := assignment(compare, self.bound.keys()):
             self.bound[_internal(found[0])] = self.value(found[1])
         if found or not compare.operators:
@@ -240,7 +240,7 @@ class FunctionWriter(AlgebraWriter):
                 return f"{self._call(condition)}.get({self.value(condition.value)}, 0.0)"
             case Aggregate():
                 raise UnsupportedError("a rule has an aggregate")
-            case Compare():
+            case Constraint():
                 pass
             case _:
                 assert_never(condition)

@@ -19,8 +19,8 @@ from expert.model.logic import (
     AtLeast,
     Atom,
     Binding,
-    Compare,
     Condition,
+    Constraint,
     Known,
     Lookup,
     Not,
@@ -134,7 +134,9 @@ class Justifier:
         free = self.free(condition, bound)
         if free is None:
             return []
-        if threshold < 0 and not isinstance(condition, Atom | Compare):  # a failed comparison may be part of the match
+        if threshold < 0 and not isinstance(
+            condition, Atom | Constraint
+        ):  # a failed comparison may be part of the match
             free = tuple(var for var in free if not var.internal)
         query = self.query(condition, bound, free, "rows", threshold, in_exception)
         found = query(self.memory, *[binding[var] for var in bound])
@@ -153,7 +155,7 @@ class Justifier:
             found = self.matches(condition, binding, threshold, in_exception)
             if found:
                 binding, cf = max(found, key=lambda match: match[1])
-            elif isinstance(condition, Compare) and (found := self.matches(self.shape(condition)[1], binding, 0.0)):
+            elif isinstance(condition, Constraint) and (found := self.matches(self.shape(condition)[1], binding, 0.0)):
                 binding = max(found, key=lambda match: match[1])[0]  # the values that failed the test
             elif isinstance(condition, Atom | Not) and self.free(condition, self.bound(condition, binding)) == ():
                 cf = self.worth(condition, binding, -1.0, in_exception)
@@ -190,7 +192,7 @@ class Justifier:
                 return (
                     tuple(Statement(read[0].relation, row) for row in memory.select(*read[0])) if len(read) == 1 else ()
                 )
-            case Compare() | And() | Or() | AtLeast() | Weighted() | Unless() | Aggregate():
+            case Constraint() | And() | Or() | AtLeast() | Weighted() | Unless() | Aggregate():
                 return ()
         assert_never(condition)
 
@@ -243,7 +245,7 @@ def _rank_among_parts(condition: Condition) -> int | None:
             return 1
         case AtLeast(count):
             return count
-        case Atom() | Not() | Known() | Compare() | Weighted() | Unless() | Aggregate() | Lookup():
+        case Atom() | Not() | Known() | Constraint() | Weighted() | Unless() | Aggregate() | Lookup():
             return None
     assert_never(condition)
 
@@ -256,7 +258,7 @@ def _counted(condition: Condition, parts: tuple[Evaluation, ...]) -> tuple[tuple
 
 
 def _shape(condition: Condition) -> tuple[frozenset[Var], Condition]:
-    fetch = conjoin(sources(condition.operands)) if isinstance(condition, Compare) else condition
+    fetch = conjoin(sources(condition.operands)) if isinstance(condition, Constraint) else condition
     return frozenset(variables(condition)), fetch
 
 

@@ -13,8 +13,8 @@ from expert.engine.query.views import MaterializedView
 from expert.model.logic import (
     Aggregate,
     Atom,
-    Compare,
     Condition,
+    Constraint,
     Expression,
     Known,
     Lookup,
@@ -69,7 +69,7 @@ class Writer(SourceWriter):
             case StepKind.WEIGH:
                 self._weigh(step)
             case StepKind.TEST | StepKind.ASSIGN:
-                self._compare(cast(Compare, condition))
+                self._compare(cast(Constraint, condition))
             case StepKind.SCAN:
                 self._scan_memory(step, cast(Atom, condition))
             case StepKind.AGGREGATE:
@@ -163,7 +163,7 @@ class Writer(SourceWriter):
         self.lines.append(("for", f"({', '.join(targets)}), {cf}", f"{index}.{join.method}({probes})"))
         self.certainties.append(cf)
 
-    def _compare(self, compare: Compare) -> None:
+    def _compare(self, compare: Constraint) -> None:
         if found := assignment(compare, self.names.keys()):
             value = self.value(found[1])
             self.lines.append(("let", self.bind(found[0]), value))

@@ -11,7 +11,7 @@ from expert.engine.query.planner import Planner
 from expert.engine.query.source import Age
 from expert.engine.query.steps import Step, split
 from expert.model.diagnostics import InputError
-from expert.model.logic import Atom, Compare, Condition, Expression, Var, leaves, operands, used
+from expert.model.logic import Atom, Condition, Constraint, Expression, Var, leaves, operands, used
 from expert.model.rules import Rule
 from expert.model.scope import binds
 from expert.values import ComputeError
@@ -131,7 +131,7 @@ class Query:
         self.relations = {atom.relation for step in joins for atom, positive in leaves(step.condition) if positive}
         self._plain = self._compile(None)
         choices = sum(any(positive for _, positive in leaves(step.condition)) for step in joins)
-        compares = any(isinstance(step.condition, Compare) and step.shared & given for step in joins)
+        compares = any(isinstance(step.condition, Constraint) and step.shared & given for step in joins)
         self.run = self._planned_run if choices + compares > 1 else self._plain
         return self.run(memory, *arguments)
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence, Set
 
 from expert.engine.query.steps import Join, JoinMethod, Step
 from expert.functions.calls import BuiltinCall
-from expert.model.logic import And, Arithmetic, Atom, Compare, Expression, Lookup, Read, Var, used
+from expert.model.logic import And, Arithmetic, Atom, Constraint, Expression, Lookup, Read, Var, used
 
 _Limit = tuple[Expression, str, Expression]
 _MIRRORED = {"=": "=", "<": ">", "<=": ">", ">": "<", ">=": "<"}
@@ -44,7 +44,7 @@ def _variables(steps: Sequence[Step]) -> frozenset[Var]:
 def _limits(rest: Sequence[Step], bound: Set[Var]) -> Iterator[_Limit]:
     """Each (key, sign, probe) that the comparisons imply, where the probe is known and no part of the key is."""
     pairs: list[_Limit] = []
-    for compare in (step.condition for step in rest if isinstance(step.condition, Compare) and not step.whole):
+    for compare in (step.condition for step in rest if isinstance(step.condition, Constraint) and not step.whole):
         operands = [without_reads(operand) for operand in compare.operands]
         for left, sign, right in zip(operands, compare.operators, operands[1:], strict=False):
             pairs += [(left, sign[0], right), (right, _MIRRORED[sign], left)] if sign in _MIRRORED else []

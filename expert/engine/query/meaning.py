@@ -11,8 +11,8 @@ from expert.model.logic import (
     And,
     AtLeast,
     Atom,
-    Compare,
     Condition,
+    Constraint,
     Known,
     Lookup,
     Not,
@@ -99,6 +99,6 @@ def worth(condition: Condition, using: Evaluator[T], in_exception: bool = False)
             return using.gated(
                 worth(body, using, in_exception), worth(exception, using, True), belief_bar(using.threshold)
             )
-        case Compare() | Aggregate() | Lookup():
+        case Constraint() | Aggregate() | Lookup():
             raise AssertionError(f"the evaluator did not search for {condition}")
     assert_never(condition)

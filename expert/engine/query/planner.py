@@ -15,7 +15,7 @@ from expert.model.logic import (
     And,
     AtLeast,
     Atom,
-    Compare,
+    Constraint,
     Known,
     Lookup,
     Not,
@@ -70,7 +70,7 @@ class Planner:
             held = {id(step) for step in rest if self.checked and can_fail(step.condition)}
             tests = [step for step in rest if step.shared <= bound and id(step) not in held]
             if tests:
-                order += sorted(tests, key=lambda step: type(step.condition) not in (Atom, Compare))
+                order += sorted(tests, key=lambda step: type(step.condition) not in (Atom, Constraint))
                 rest = [step for step in rest if not step.shared <= bound or id(step) in held]
                 cost, matches = cost + matches * len(tests), matches * 0.7 ** min(len(tests), 5)
                 continue
@@ -135,7 +135,7 @@ class Planner:
                 return 1 + sum(self._fanout_of_atom(atom, bound) for atom, positive in leaves(condition) if positive)
             case Aggregate() | Lookup():
                 return 1.0
-            case Not() | Compare() | And() | Unless():
+            case Not() | Constraint() | And() | Unless():
                 return 0.5
         assert_never(condition)
 

@@ -15,8 +15,8 @@ from expert.model.logic import (
     Arithmetic,
     AtLeast,
     Atom,
-    Compare,
     Condition,
+    Constraint,
     Expression,
     Known,
     Lookup,
@@ -84,7 +84,7 @@ def step_kind(step: Step, bound: Set[Var]) -> StepKind:
     if step.whole:
         return StepKind.WEIGH
     match condition:
-        case Compare():
+        case Constraint():
             return StepKind.ASSIGN if assignment(condition, bound) else StepKind.TEST
         case Aggregate():
             return StepKind.AGGREGATE
@@ -123,14 +123,14 @@ def needs_search(condition: Condition, bound: Set[Var], threshold: float) -> boo
             return _are_linked(condition, parts, bound) or (threshold >= 0 and can_fail(condition))
         case Unless(body):
             return _are_linked(condition, (body,), bound) or (threshold >= 0 and can_fail(body))
-        case Compare() | Aggregate():
+        case Constraint() | Aggregate():
             return True
     assert_never(condition)
 
 
 def search_threshold(condition: Condition, threshold: float) -> float:
     """The threshold of the search for a condition's best match. A comparison reads only believed values."""
-    return max(threshold, 0.0) if isinstance(condition, Compare) else threshold
+    return max(threshold, 0.0) if isinstance(condition, Constraint) else threshold
 
 
 def _are_linked(whole: Condition, parts: tuple[Condition, ...], bound: Set[Var]) -> bool:
@@ -144,7 +144,7 @@ def _are_linked(whole: Condition, parts: tuple[Condition, ...], bound: Set[Var])
 def _keeps_its_values(condition: Condition) -> bool:
     """Whether the values that it fetches for comparisons are used only inside it."""
     match condition:
-        case Compare() | And() | Or() | AtLeast() | Weighted() | Unless():
+        case Constraint() | And() | Or() | AtLeast() | Weighted() | Unless():
             return True
         case Atom() | Not() | Known() | Aggregate() | Lookup():
             return False
@@ -156,14 +156,14 @@ def split(condition: Condition, scope: Set[Var], threshold: float) -> list[Step]
     found = []
     parts = conjuncts(condition) if threshold >= 0 else _weighed_parts(condition, scope)
     for part in parts:
-        if type(part) is not Compare:
+        if type(part) is not Constraint:
             whole = type(part) is Unless and part.body is not ALWAYS
             found.append(Step(part, frozenset(() if whole else variables(part) & scope), whole=whole))
         elif threshold < 0 and len(parts) > 1 and part.operators and _is_closed(part, scope):
             found.append(Step(part, frozenset(), whole=True))
         else:
             for step in steps([part]):
-                own = used(step.operands) if type(step) is Compare else variables(step)
+                own = used(step.operands) if type(step) is Constraint else variables(step)
                 found.append(Step(step, frozenset(own & scope), believed=True))
     return found
 
@@ -182,12 +182,14 @@ def _is_closed(condition: Condition, scope: Set[Var]) -> bool:
 def can_fail(condition: Condition) -> bool:
     """Whether it does arithmetic, which text or a zero divisor could upset."""
     match condition:
-        case Compare(operands, signs) if set(signs) - {"=", "!="} or any(isinstance(x, Arithmetic) for x in operands):
+        case Constraint(operands, signs) if set(signs) - {"=", "!="} or any(
+            isinstance(x, Arithmetic) for x in operands
+        ):
             return True
         case Lookup(function):
             return function.can_fail
         case Aggregate():
             return True
-        case Atom() | Not() | Known() | Compare() | And() | Or() | AtLeast() | Weighted() | Unless():
+        case Atom() | Not() | Known() | Constraint() | And() | Or() | AtLeast() | Weighted() | Unless():
             return any(map(can_fail, children(condition)))
     assert_never(condition)
