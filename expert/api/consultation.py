@@ -407,7 +407,7 @@ class Consultation:
             supposed = read_text(self.vocabulary, Source("what if", text))
             self.case.require_known(given.relation.attribute for given in supposed)
         except InputError as error:
-            question, plain = self.question, (Kind.YES_NO, Kind.NUMBER, Kind.DATE)
+            question, plain = self.question, (Kind.YES_NO, Kind.NUMBER, Kind.DATE, Kind.OTHER)
             if not question or not (question.kind in plain or self.offers(text) or text.isdigit()):
                 raise
             try:

@@ -20,7 +20,7 @@ from expert.model.names import fold
 from expert.model.terms import TRUTHS, Attribute, Given, Kind
 from expert.tables.numerals import CODE, to_number
 from expert.tables.records import cell_fault
-from expert.values import DATE, TEXT, SpellingError, Value, numeral, read_date, show
+from expert.values import TEXT, SpellingError, Value, numeral, read_date, show
 
 DateOrder = Literal["dmy", "mdy"]
 Part = tuple[Any, str | None]
@@ -250,7 +250,7 @@ class CellReader:
         if attribute.numeric:
             _refuse_non_number(attribute.name, text.strip(), self.decimal)
             return to_number(text, self.decimal)
-        if attribute.type is DATE or CODE.match(text):
+        if attribute.type or CODE.match(text):
             return None
         try:
             return to_number(text, self.decimal)

@@ -1,7 +1,6 @@
 """An input's column as given statements. Each distinct cell is read once, as a single row would read it."""
 
 from collections.abc import Iterator
-from datetime import date
 from decimal import Decimal
 from typing import Any
 
@@ -175,7 +174,7 @@ class GivenColumn:
 
 
 def _is_scalar(cell: object) -> bool:
-    return isinstance(cell, str | int | float | Decimal | date)
+    return isinstance(cell, Value | Decimal)
 
 
 def _values(facts: list[Given]) -> Iterator[Value]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
-from typing import Any, NamedTuple, assert_never
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -15,7 +15,7 @@ from expert.model.logic import Atom
 from expert.model.terms import Kind, Relation, Row, Statement, show_term
 from expert.tables.exact import decimal_type
 from expert.uncertainty.certainty import DIGITS
-from expert.values import Value, show, to_python
+from expert.values import DATE, Value, show, to_python
 
 _SCALE = 10.0**DIGITS
 _EXACT_TO_CENTS = 1e13
@@ -164,15 +164,9 @@ def typed_column(goal: Goal, values: pl.Series, numbers: pl.Series) -> pl.Series
     """A goal's answers for a format that has types: numbers and dates as such, unless that would change one."""
     if goal.open or (not goal.single and values.str.contains(";").any()):
         return values
-    name = "number" if goal.numeric else goal.attribute.type.name if goal.attribute.type else "text"
-    match name:
-        case "number":
-            return _exact(values, numbers) if goal.numeric and numbers.count() == values.count() else values
-        case "date":
-            return _dates(values)
-        case "text" | "duration":
-            return values
-    assert_never(name)
+    if goal.numeric:
+        return _exact(values, numbers) if numbers.count() == values.count() else values
+    return _dates(values) if goal.attribute.type is DATE else values
 
 
 def _dates(values: pl.Series) -> pl.Series:

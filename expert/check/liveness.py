@@ -1,7 +1,6 @@
 """Dead code in a rulebase: rules that can never fire, conclusions that nothing uses, and goals out of reach."""
 
 from collections.abc import Iterator
-from typing import assert_never
 
 from expert.check.context import CheckContext
 from expert.check.findings import CheckFinding
@@ -13,14 +12,10 @@ from expert.compile.program import Program
 from expert.language.writing import show_condition
 from expert.model.graphs import reach
 from expert.model.logic import (
-    Aggregate,
     And,
     AtLeast,
     Atom,
     Condition,
-    Constraint,
-    Known,
-    Lookup,
     Not,
     Or,
     Unless,
@@ -232,9 +227,7 @@ def _has_way_in(context: CheckContext, stratum: Stratum, clauses: list[Clause]) 
                 return needs_cycle(part)
             case AtLeast(count, parts):
                 return sum(not needs_cycle(part) for part in parts) < count
-            case Not() | Known() | Constraint() | Aggregate() | Lookup():
-                return False
-        assert_never(condition)
+        return False
 
     supplied = any(context.completion.is_supplied(Statement(head.relation, head.pattern)) for head in stratum.heads)
     return supplied or not all(needs_cycle(clause.premise) for clause in clauses)

@@ -11,7 +11,7 @@ from dataclasses import fields, is_dataclass, replace
 from datetime import date
 from itertools import combinations
 from math import comb
-from typing import Any, NamedTuple, assert_never
+from typing import Any, NamedTuple
 
 from expert.check.domains import NO, OTHER, UNKNOWN, YES, Domain, Point, is_point, point_type, points_around
 from expert.check.formulas import FALSE, TRUE, Formula, both, join, negate
@@ -219,9 +219,7 @@ class PremiseFormulas:
                 return self._comparison(condition, scope) if sign > 0 else FALSE
             case Known():
                 return self._known(condition, scope.binding) if sign > 0 else FALSE
-            case Aggregate() | Lookup():
-                return self._opaque((condition, sign), scope.binding)
-        assert_never(condition)
+        return self._opaque((condition, sign), scope.binding)
 
     def _atom(self, atom: Atom, binding: Binding, sign: int) -> Formula:
         relation, row = atom.statement(binding)

@@ -3,27 +3,20 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import assert_never
 
 from expert.compile.program import Program
 from expert.language.syntax import RowOrigin
 from expert.language.writing import quote
 from expert.model.diagnostics import Diagnostic, Replacement, Span
 from expert.model.logic import (
-    Aggregate,
-    And,
-    AtLeast,
     Atom,
     Condition,
-    Constraint,
     Known,
     Lookup,
     Not,
-    Or,
-    Unless,
-    Weighted,
     children,
     is_computed,
+    leaves,
     open_atom,
     sources,
 )
@@ -146,10 +139,10 @@ def patterns_read(condition: Condition) -> Iterator[tuple[Atom, bool]]:
                 yield open_atom(attribute.main, args), False
             case Lookup(function, args):
                 yield from ((open_atom(atom.relation, ()), False) for atom in function.reads(args))
-            case Constraint() | And() | Or() | AtLeast() | Weighted() | Unless() | Aggregate():
-                stack += reversed(children(part))
+            case _ if inside := children(part):
+                stack += reversed(inside)
             case _:
-                assert_never(part)
+                yield from ((atom, False) for atom, _ in leaves(part))
 
 
 def anywhere_beside(span: Span | None, word: str) -> Span | None:

@@ -8,6 +8,7 @@ from expert.compile.vagueness import fuzzy_set, subset_of
 from expert.inputs.text import Reading, Use
 from expert.language import syntax, words
 from expert.language.printer import write
+from expert.language.spellings import TERM_TESTS
 from expert.language.syntax import Expr, Name, Quoted, Word, bare, is_term
 from expert.model.diagnostics import InputError
 from expert.model.logic import Arithmetic, Expression
@@ -145,7 +146,7 @@ def _addend(node: syntax.Increment, part: _Part, attribute: Attribute, reader: C
 
 def _value(attribute: Attribute, subject: Expr, node: Expr, reader: ConditionReader, part: _Part) -> Expression:
     is_computed = isinstance(part.node, syntax.Comparison)
-    if isinstance(node, Name) and fold(node.text) in ("known", "unknown") and node.text not in attribute.options:
+    if isinstance(node, Name) and fold(node.text) in TERM_TESTS and node.text not in attribute.options:
         hint = f'To conclude the word itself, put it in quotes: {attribute.name} is "{node.text}"'
         raise InputError(f"'is {node.text}' is a test, and cannot be concluded", node.span, hint)
     if isinstance(node, syntax.Alternatives):

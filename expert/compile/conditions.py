@@ -10,7 +10,7 @@ from expert.functions.calls import BuiltinCall
 from expert.inputs.text import Reading
 from expert.language import syntax, words
 from expert.language.printer import write
-from expert.language.spellings import AGGREGATES
+from expert.language.spellings import AGGREGATES, TERM_TESTS, TermTest
 from expert.language.syntax import Expr, Name, Quoted, Word, bare, is_term
 from expert.model.diagnostics import InputError, suggest
 from expert.model.logic import (
@@ -144,9 +144,9 @@ class ConditionReader(ExpressionReader):
             return found
         attribute, args, before = self.term(left)
         self.tests += 1
-        word = fold(right.text) if isinstance(right, Name) else ""
-        if word in ("known", "unknown") and write(right) not in attribute.options:
-            found = Known(attribute, args, (word == "known") != denied)
+        test = TERM_TESTS.get(fold(right.text)) if isinstance(right, Name) else None
+        if test and write(right) not in attribute.options:
+            found = _term_test(test, attribute, args, denied)
         elif truth := self.truth(attribute, right):
             found = Not(Atom(attribute.plain, args)) if (truth < 0) != denied else Atom(attribute.plain, args)
             attribute.bare |= self.vocabulary.owns(attribute)
@@ -280,6 +280,13 @@ class ConditionReader(ExpressionReader):
             near = "Name it, and use that name in a condition too." if node.text == "?_" else near
             hint = near or "Use it in a positive condition too; to say that there is none, use UNLESS."
             raise InputError(f"{owner}: no condition gives {node.text} a value", node.span, hint)
+
+
+def _term_test(test: TermTest, attribute: Attribute, args: tuple[Column, ...], denied: bool) -> Condition:
+    match test:
+        case "known" | "unknown":
+            return Known(attribute, args, (test == "known") != denied)
+    assert_never(test)
 
 
 def _equality(kind: ValueType | None, nodes: Sequence[Expr]) -> str:

@@ -31,15 +31,16 @@ def declare_type(item: AttributeItem, reader: ExpressionReader) -> None:
     if written is None:
         attribute.bare |= item.keyword == "ATTRIBUTE" and not attribute.has_values
         return
-    before = attribute.kind, dict(attribute.options), attribute.range
+    declared, options, limits = attribute.declared, dict(attribute.options), attribute.range
     if isinstance(written, syntax.Alternatives):
         _declare_choice(attribute, written, reader)
     else:
-        (attribute.type, attribute.kind), attribute.has_values = TYPES[written.keyword], True
-        attribute.ordered = False
+        attribute.type = TYPES[written.keyword]
+        attribute.kind, attribute.has_values, attribute.ordered = Kind.of(attribute.type), True, False
         attribute.options = attribute.options if attribute.numeric else {}
         attribute.range = _range(written, reader) or attribute.range
-    if before[0] and (before[:2] != (attribute.kind, attribute.options) or before[2] not in (None, attribute.range)):
+    is_same = (declared, options) == (attribute.declared, attribute.options) and limits in (None, attribute.range)
+    if declared and not is_same:
         raise InputError(f"{attribute.name} already has a different type", written.span, "Declare its type once.")
 
 
@@ -73,7 +74,7 @@ def listed_values(attribute: Attribute, members: Sequence[Expr], reader: Express
 def _range(node: syntax.TypeName, reader: ExpressionReader) -> tuple[Any, Any] | None:
     if not node.bounds:
         return None
-    kind, _ = TYPES[node.keyword]
+    kind = TYPES[node.keyword]
     low, high = map(reader.literal, node.bounds)
     if low is not None and high is not None and kind.order and type_of(low) is type_of(high) is kind:
         first, last = kind.order(low, high)
@@ -120,7 +121,7 @@ def _read_call(declared: syntax.FunctionItem, reader: ExpressionReader, node: sy
     if len(node.args) != len(syntax.arguments(declared.signature)) or node.given:
         hint = f"It is declared as {write(declared.signature)}."
         raise InputError(f"{name} has the wrong number of arguments", node.span, hint)
-    gives = TYPES[declared.type.keyword][0] if declared.type else None
+    gives = TYPES[declared.type.keyword] if declared.type else None
     return reader.lookup(ProgramCall(name, gives, write(node)), map(reader.text, node.args))
 
 

@@ -30,7 +30,7 @@ from expert.model.logic import (
 )
 from expert.model.names import fold
 from expert.model.terms import Attribute, Kind
-from expert.values import DURATION, TEXT, Builtin, ValueType
+from expert.values import DURATION, NUMBER, OPERATIONS, TEXT, Builtin, ValueType
 
 LONGEST_SUM = 200
 
@@ -183,11 +183,9 @@ class ExpressionReader(TermReader):
             case syntax.VariableName():
                 return self.variable(node)
             case syntax.Negative(operand):
-                return (
-                    Arithmetic((-1, self.number(operand)), ("*",))
-                    if self.type_of(operand) is DURATION
-                    else Arithmetic((0, self.number(operand)), ("-",))
-                )
+                kind = self.type_of(operand)
+                has_unit = kind is not NUMBER and (NUMBER, "*", kind) in OPERATIONS  # so it cannot be taken from 0
+                return Arithmetic((-1 if has_unit else 0, self.number(operand)), ("*" if has_unit else "-",))
             case syntax.Operation(operands, operators):
                 if len(operands) > LONGEST_SUM:
                     raise InputError(f"this has more than {LONGEST_SUM} terms", node.span, "Use a total (+=) or SUM.")

@@ -17,7 +17,7 @@ from expert.language import syntax, words
 from expert.language.misreadings import Place, misreading
 from expert.language.mistakes import NO_ELSE, grouped_number, rewriting
 from expert.language.printer import write, write_list
-from expert.language.spellings import AGGREGATES, ISO_DATE
+from expert.language.spellings import AGGREGATES, LITERAL
 from expert.language.syntax import Application, Constant, Document, Expr, Name, Percent, bare
 from expert.language.writing import in_quotes
 from expert.model.diagnostics import Diagnostic, InputError, Replacement, Span, suggest
@@ -95,9 +95,7 @@ class _Judge:
                     or self._words(node, site)
                     or self._compound_name(node, site)
                 )
-            case syntax.Quoted(text) if place is Place.BOUND and (
-                numeral(text) is not None or ISO_DATE.fullmatch(text)
-            ):
+            case syntax.Quoted(text) if place is Place.BOUND and (numeral(text) is not None or LITERAL.fullmatch(text)):
                 return rewriting(f"{write(node)} is text, which has no order", node.span, text)
             case Percent(number) if place not in Place.STATEMENT:
                 fixes = (write(number),) if place in Place.OPERAND else (write(number), in_quotes(node.span.text))

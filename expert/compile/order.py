@@ -5,7 +5,6 @@ heads are the *strata*. A cycle through negation or an aggregate has no one answ
 """
 
 from collections.abc import Iterable, Sequence
-from typing import assert_never
 
 from expert.compile.hierarchies import Link, dependencies
 from expert.functions.totals import Total, TotalOrZero
@@ -16,16 +15,13 @@ from expert.model.logic import (
     Aggregate,
     And,
     Arithmetic,
-    AtLeast,
     Atom,
     Condition,
     Constraint,
     Known,
     Lookup,
     Not,
-    Or,
     Unless,
-    Weighted,
     children,
     leaves,
 )
@@ -262,8 +258,13 @@ def _obstacles(condition: Condition) -> Iterable[tuple[str, Condition]]:
         case Unless(body, exception):
             yield "UNLESS", exception
             yield from _obstacles(body)
-        case Atom() | Known() | Constraint() | And() | Or() | AtLeast() | Weighted():
+        case _ if _hindrances([condition]) > _hindrances(children(condition)):  # any other kind that is not monotone
+            yield f"'{show_condition(condition, {})}'", condition
+        case _:
             for child in children(condition):
                 yield from _obstacles(child)
-        case _:
-            assert_never(condition)
+
+
+def _hindrances(conditions: Iterable[Condition]) -> int:
+    """How many of the patterns that some conditions read could count against them."""
+    return sum(not helps for condition in conditions for _, helps in leaves(condition))

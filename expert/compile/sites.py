@@ -1,7 +1,7 @@
 """Every name and operand that an author typed, with its place in the rule, for the checks in misreadings.py."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from expert.compile.expressions import Names
 from expert.compile.types import MEASURES
@@ -102,6 +102,14 @@ class Sites:
                 self.found.append(NameSite(node, place, self._item, None))
                 for part in parts:
                     self._statements([part], place, node)
+            case (
+                Name() | syntax.Quoted() | Constant() | syntax.Percent() | syntax.VariableName() | Application()
+                | syntax.Aggregation() | syntax.Negative() | syntax.Operation() | syntax.Alternatives()
+                | syntax.Equation() | syntax.Labelled() | syntax.NoisyCauses() | syntax.Do()
+            ):  # fmt: skip
+                pass  # no statement stands directly inside these
+            case _:
+                assert_never(node)
 
     def _equation(self, node: Expr, subject: Expr, value: Expr, place: Place, around: Expr | None) -> None:
         if type(subject) is Name and type(value) is Name and _is_one_word(subject.text) and _is_one_word(value.text):

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from expert.inputs.vocabulary import Vocabulary
 from expert.language import syntax, words
+from expert.language.spellings import TERM_TESTS
 from expert.language.syntax import Expr, Item, Name, Quoted, Word, bare
 from expert.model.diagnostics import InputError
 from expert.model.names import fold
@@ -223,7 +224,7 @@ class Survey:
             self.stated.add(name)
         for word in value.members if isinstance(value, syntax.Alternatives) else (value,):
             text = word.text.lower() if isinstance(word, Name) else ""
-            if text in ("known", "unknown") and word is value:
+            if text in TERM_TESTS and word is value:
                 self.probed.add(name)
             elif text not in TRUTHS:
                 self.valued.add(name)

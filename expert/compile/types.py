@@ -88,11 +88,11 @@ class Types:
         for item in items:
             match item:
                 case syntax.AttributeItem(_, subject, type=syntax.TypeName(keyword)):
-                    self.attributes[self.survey.name(subject)] = TYPES[keyword][0]
+                    self.attributes[self.survey.name(subject)] = TYPES[keyword]
                 case syntax.SetsItem("FUZZY", term):
                     self.attributes[self.survey.name(term)] = NUMBER
                 case syntax.FunctionItem(signature, _, syntax.TypeName(keyword)):
-                    self.results[fold(self.survey.name(signature))] = TYPES[keyword][0]
+                    self.results[fold(self.survey.name(signature))] = TYPES[keyword]
 
     def _expressions(self, items: Sequence[Item]) -> Iterator[_Scoped]:
         seen: set[int] = set()

@@ -73,7 +73,7 @@ def _type_of(attribute: Attribute) -> Iterator[str]:
         keyword = "FRAME" if attribute.frame else attribute.kind.upper()
         yield f"{keyword} ({', '.join(sorted(map(show, attribute.options)))})"
     elif attribute.kind and (attribute.single or attribute.has_values):
-        yield attribute.kind.upper()
+        yield attribute.declared.upper()
     if attribute.range:
         yield "FROM {} TO {}".format(*map(show, attribute.range))
     if attribute.required:

@@ -5,23 +5,17 @@ of the parts of AND and OR make no difference.
 """
 
 from dataclasses import fields
-from typing import NamedTuple, assert_never, get_args
+from typing import NamedTuple, get_args
 
 from expert.model.diagnostics import Span
 from expert.model.logic import (
-    Aggregate,
     And,
     AtLeast,
-    Atom,
     Condition,
     Constraint,
-    Known,
     Lookup,
-    Not,
     Or,
-    Unless,
     Var,
-    Weighted,
     leaves,
     sources,
 )
@@ -78,9 +72,7 @@ def _condition(condition: Condition, numbers: dict[Var, int] | None) -> str:
             return canonical(Constraint(operands[::-1], tuple(_MIRRORED[sign] for sign in operators[::-1])), numbers)
         case Lookup(function, args, value):
             return repr(function.show(("?",) * len(args))) + canonical((args, value), numbers)
-        case Atom() | Not() | Known() | Constraint() | Weighted() | Unless() | Aggregate():
-            return name + canonical(tuple([getattr(condition, field.name) for field in fields(condition)]), numbers)
-    assert_never(condition)
+    return name + canonical(tuple([getattr(condition, field.name) for field in fields(condition)]), numbers)
 
 
 def _unordered(parts: tuple[object, ...], numbers: dict[Var, int] | None) -> str:

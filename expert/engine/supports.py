@@ -144,7 +144,7 @@ def _supporting(clause: Clause, bound: tuple[Var, ...]) -> Query:
 def computed_cf(clause: Clause, cf: Any) -> float:
     """A computed certainty factor, if it is one."""
     assert clause.rule
-    if isinstance(cf, str) or not -2 + CERTAIN <= cf <= 2 - CERTAIN:
+    if not isinstance(cf, int | float) or not -2 + CERTAIN <= cf <= 2 - CERTAIN:
         message = f"rule {clause.rule.name} computes a CF of {show(cf)}"
         raise InputError(message, clause.conclusion.span, "A certainty runs from -1 to 1.")
     if cf < 0 and clause.recursive:
@@ -168,7 +168,7 @@ def check_computed(rule: Rule | None, relation: Relation, value: Any, span: Span
     if attribute.kind in (Kind.ONE_OF, Kind.ANY_OF) and attribute.options and value not in attribute.options:
         allowed = f"is one of {', '.join(map(show, attribute.options))}"
     elif attribute.kind and attribute.type not in (None, TEXT, type_of(value)):  # any value can be given as text
-        allowed = f"is a {attribute.kind}"
+        allowed = f"is a {attribute.declared}"
     elif attribute.range and not isinstance(value, str) and not within(attribute.range, value):
         allowed = f"runs from {show(attribute.range[0])} to {show(attribute.range[1])}"
     else:

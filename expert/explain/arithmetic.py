@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from math import nan
-from typing import assert_never
 
 from expert.engine.provenance.justifications import Evaluation, Justifier
 from expert.explain.figures import figure
@@ -10,17 +9,11 @@ from expert.explain.wording import as_written, evaluate, is_fetch
 from expert.language.writing import show_expression
 from expert.locales import Language
 from expert.model.logic import (
-    Aggregate,
     And,
     Arithmetic,
     AtLeast,
-    Atom,
     Binding,
-    Constraint,
     Expression,
-    Known,
-    Lookup,
-    Not,
     Or,
     Unless,
     Weighted,
@@ -50,10 +43,6 @@ def formula(reading: Evaluation) -> str:
         case Unless():
             if reading.cf:
                 return formula(reading.parts[0])
-        case Atom() | Not() | Known() | Constraint() | Aggregate() | Lookup():
-            pass
-        case _:
-            assert_never(condition)
     return figure(reading.cf)
 
 

@@ -6,6 +6,7 @@ by edits to the inputs that influence its failure.
 
 from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import date, datetime
 
 from expert.engine.backward.questions import Inquiry
@@ -27,7 +28,7 @@ from expert.model.diagnostics import ExpertError, InputError
 from expert.model.logic import Condition, leaves
 from expert.model.terms import Given, Kind, Row, Statement, meet
 from expert.uncertainty.certainty import TINY
-from expert.values import show
+from expert.values import COMPARISONS, ComputeError, show
 
 __all__ = ["Remedies", "Remedy", "fewest_changes"]
 
@@ -154,11 +155,13 @@ class _Search:
         return frozenset(moves.get(edit, edit) for edit in edits), read, believed
 
     def _move(self, edit: Edit) -> tuple[Statement, bool] | None:
-        """Of a changed number or date, its term and whether it rose."""
+        """Of a changed value that has an order, its term and whether it rose."""
         if edit.cf != 1 or None not in edit.subject.row or isinstance(value := edit.row[-1], str):
             return None
         first = best_value(self.start, edit.subject)
-        return edit.subject, _are_alike(first, value) and value > first
+        with suppress(ComputeError):
+            return edit.subject, first is not None and COMPARISONS[">"](value, first)
+        return edit.subject, False
 
     def _extend(self, case: Case | None, edits: Edits) -> None:
         for more in self._extensions(case, edits) if case else ():

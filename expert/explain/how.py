@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple, assert_never
+from typing import NamedTuple
 
 from expert.engine.case import Case
 from expert.engine.provenance.justifications import Evaluation, Support
@@ -23,9 +23,7 @@ from expert.model.logic import (
     Condition,
     Constraint,
     Function,
-    Known,
     Lookup,
-    Not,
     Or,
     Unless,
     Var,
@@ -367,10 +365,9 @@ class Prover:
                     self._aggregate(step, condition, reading.binding, depth)
             case Lookup():
                 self._lookup(step, condition, reading, depth)
-            case Not() | Known():
-                step.children = [self.statement(statement, depth) for statement in reading.statements]
             case _:
-                assert_never(condition)
+                step.children = [self.statement(statement, depth) for statement in reading.statements]
+                step.children += [self.condition(part, depth) for part in reading.parts]
         return step
 
     def heading(self, reading: Evaluation) -> ProofStep:

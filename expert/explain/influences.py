@@ -5,26 +5,18 @@ search for changed answers narrow.
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple, assert_never
+from typing import NamedTuple
 
 from expert.engine.provenance.justifications import Justifier
 from expert.explain import premises
 from expert.explain.nearest import nearest
 from expert.model.diagnostics import InputError
 from expert.model.logic import (
-    Aggregate,
-    And,
     AtLeast,
-    Atom,
     Binding,
     Condition,
-    Constraint,
-    Known,
-    Lookup,
     Not,
     Or,
-    Unless,
-    Weighted,
     leaves,
     open_atom,
     unify,
@@ -108,8 +100,6 @@ def _read_by(condition: Condition, binding: Binding, premise: Condition) -> Iter
             return
         case Not(atom) if atom.relation.valued:  # any other value would speak against it
             atoms = [atom, open_atom(atom.relation, atom.columns[:-1])]
-        case Atom() | Not() | Known() | Constraint() | And() | Weighted() | Unless() | Aggregate() | Lookup():
-            atoms = [atom for atom, _ in leaves(condition)]
         case _:
-            assert_never(condition)
+            atoms = [atom for atom, _ in leaves(condition)]
     yield from (Influence(atom.statement(binding), condition, premise) for atom in atoms)

@@ -5,12 +5,10 @@ from contextlib import suppress
 from datetime import date
 from heapq import nsmallest
 from itertools import pairwise
-from typing import assert_never
 
 from expert.engine.provenance.justifications import Justifier
 from expert.model.diagnostics import InputError
 from expert.model.logic import (
-    Aggregate,
     And,
     AtLeast,
     Atom,
@@ -18,14 +16,9 @@ from expert.model.logic import (
     Condition,
     Constraint,
     Expression,
-    Known,
-    Lookup,
-    Not,
     Or,
     Read,
-    Unless,
     Var,
-    Weighted,
     unify,
 )
 from expert.model.rules import Clause
@@ -62,9 +55,7 @@ def _distance(reader: Justifier, condition: Condition, binding: Binding) -> floa
             return float(relation.role is not Role.WINNER and not any(cf > TINY for cf in found))
         case Constraint(operands, operators) if all(map(_is_plain, operands)):
             return _miss([_value(reader, operand, binding) for operand in operands], operators)
-        case Not() | Known() | Constraint() | Weighted() | Unless() | Aggregate() | Lookup():
-            return _by_query(reader, condition, binding)
-    assert_never(condition)
+    return _by_query(reader, condition, binding)
 
 
 def _by_query(reader: Justifier, condition: Condition, binding: Binding) -> float:

@@ -64,7 +64,7 @@ def ordered_trials(program: Program, influence: Influence, first: Value | None, 
             given = first if isinstance(first, int | float) else None
             typical = _typical(attribute, _numbers_among(examples)) if given is None else given
             found = _numbers(attribute, _numbers_among(bounds), given, typical, far=not test)
-        case "duration" | "text":
+        case "duration" | "text":  # with no step to take from a bound, only the bounds themselves
             found = [bound for bound in bounds if type_of(bound).name == name]
         case _:
             assert_never(name)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import assert_never
 
 from expert.engine.case import Case
 from expert.engine.provenance.justifications import Evaluation, Support
@@ -13,18 +12,13 @@ from expert.explain.how import Prover
 from expert.explain.nearest import nearest
 from expert.model.diagnostics import InputError
 from expert.model.logic import (
-    Aggregate,
     And,
     AtLeast,
     Atom,
     Binding,
     Condition,
-    Constraint,
-    Known,
     Lookup,
-    Not,
     Or,
-    Unless,
     Weighted,
     leaves,
     unify,
@@ -218,12 +212,9 @@ class FailureProver(Prover):
 
     def condition(self, reading: Evaluation, depth: int) -> ProofStep:
         """What a failed comparison or denial reads is what stands in the way, so it is proved."""
-        match condition := reading.condition:
-            case Atom() | And() | Or() | AtLeast() | Weighted():
-                return super().condition(reading, depth)
-            case Not() | Known() | Constraint() | Unless() | Aggregate() | Lookup():
-                if reading.cf > bar(self.threshold) and not self.in_obstacle:
-                    return self.heading(reading)
-                with self._within(self.threshold, True):
-                    return super().condition(reading, depth)
-        assert_never(condition)
+        if isinstance(reading.condition, Atom | And | Or | AtLeast | Weighted):  # these fail for want of belief
+            return super().condition(reading, depth)
+        if reading.cf > bar(self.threshold) and not self.in_obstacle:
+            return self.heading(reading)
+        with self._within(self.threshold, True):
+            return super().condition(reading, depth)

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from pathlib import PurePath
-from typing import assert_never
 
 from expert.engine.provenance.justifications import Evaluation, Justifier
 from expert.language.printer import write_body
@@ -14,7 +13,6 @@ from expert.locales import translatable
 from expert.locales.presenter import Presenter
 from expert.model.diagnostics import InputError
 from expert.model.logic import (
-    Aggregate,
     And,
     Arithmetic,
     AtLeast,
@@ -23,14 +21,10 @@ from expert.model.logic import (
     Condition,
     Constraint,
     Expression,
-    Known,
-    Lookup,
     Not,
     Or,
     Read,
-    Unless,
     Var,
-    Weighted,
     children,
     is_computed,
     leaves,
@@ -165,9 +159,7 @@ def condition_label(presenter: Presenter, condition: Condition, binding: Binding
         case AtLeast(count, parts):
             listed = ", ".join(_part_labels(presenter, parts, binding))
             return presenter.language.gettext("at least %(count)s of: %(facts)s", count=count, facts=listed)
-        case Known() | Constraint() | Weighted() | Unless() | Aggregate() | Lookup():
-            return _with_labels(presenter, condition, binding)
-    assert_never(condition)
+    return _with_labels(presenter, condition, binding)
 
 
 def _part_labels(presenter: Presenter, parts: Sequence[Condition], binding: Binding) -> list[str]:

@@ -6,6 +6,7 @@ edited, nor into another number when its LANGUAGE is.
 """
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import NamedTuple, assert_never
 
 from expert.inputs.menus import Menu, is_numbered
@@ -27,7 +28,7 @@ from expert.locales.presenter import Entry, Presenter
 from expert.model.diagnostics import InputError, suggest
 from expert.model.names import fold
 from expert.model.terms import TRUTHS, Given, Kind
-from expert.values import SpellingError, Value, numeral, show
+from expert.values import ComputeError, SpellingError, Value, numeral, show
 
 LONGEST_ANSWER = 10_000
 NONE = "none"
@@ -140,7 +141,7 @@ class AnswerReader:
                 value, written = split_certainty(text)
                 cf = self.phrases.readings(text)[0][1] if value and written else 1.0
                 return [(unquoted(value) or value or text, cf)]
-            case Kind.NUMBER | Kind.DATE:
+            case Kind.NUMBER | Kind.DATE | Kind.OTHER:
                 return [self._quantity(question, text, typed)]
             case Kind.LIST:
                 return self._individuals(menu, text, typed)
@@ -166,7 +167,7 @@ class AnswerReader:
         return menu.spells(text) or (is_number and not is_numbered(menu.options))
 
     def _quantity(self, question: Question, text: str, typed: bool) -> Entry:
-        """A number or a date, with any certainty after it."""
+        """A value of the question's type, with any certainty after it."""
         readings = self.phrases.readings(with_decimal_point(text))
         for value, cf in readings:
             if (found := self._parsed(question, value, typed)) is not None:
@@ -174,6 +175,10 @@ class AnswerReader:
         raise self._unreadable(question, readings[-1][0])
 
     def _parsed(self, question: Question, text: str, typed: bool = True) -> Value | None:
+        if question.kind == Kind.OTHER and question.attribute.type:
+            with suppress(SpellingError, ComputeError):
+                return question.attribute.type.parse(text)
+            return None
         if question.kind == Kind.NUMBER:
             written = typed_numeral(text, self.language) if typed else text
             number = None if written is None else numeral(written)
@@ -188,6 +193,10 @@ class AnswerReader:
 
     def _unreadable(self, question: Question, text: str) -> InputError:
         gettext = self.language.gettext
+        if question.kind == Kind.OTHER:
+            return InputError(
+                gettext("'%(text)s' is not a value such as %(example)s", text=text, example=question.example)
+            )
         if question.kind == Kind.DATE:
             hint = gettext("Write it as year-month-day, such as 2026-03-25.")
             return InputError(gettext("'%(text)s' is not a date", text=text), hint=hint)
@@ -197,7 +206,7 @@ class AnswerReader:
     def _one_value(self, question: Question, text: str) -> Value:
         if question.kind == Kind.TEXT:
             return text
-        if question.kind in (Kind.NUMBER, Kind.DATE):
+        if question.kind in (Kind.NUMBER, Kind.DATE, Kind.OTHER):
             if (value := self._parsed(question, text)) is None:
                 raise self._unreadable(question, text)
             return value

@@ -84,7 +84,7 @@ def as_record(value: Any) -> Mapping[Any, Any] | None:
     """The fields of a mapping, a dataclass, a named tuple or a pydantic model; None for anything else."""
     if isinstance(value, Mapping):
         return value
-    if is_dataclass(value) and not isinstance(value, type | Duration):
+    if is_dataclass(value) and not isinstance(value, type | Value):
         return {field.name: getattr(value, field.name) for field in fields(value)}
     if isinstance(value, tuple) and hasattr(value, "_fields"):
         return dict(zip(value._fields, value, strict=True))

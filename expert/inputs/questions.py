@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple, assert_never
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from expert.language.writing import write_statement
 from expert.locales.presenter import Entry, Presenter
 from expert.model.logic import Atom, Condition, Var, leaves, sources
 from expert.model.presentation import Form
 from expert.model.terms import Attribute, Given, Kind, Pattern, Relation, Row, Statement
-from expert.values import Value
+from expert.values import TEXT, Value
 
 if TYPE_CHECKING:
     from expert.compile.program import Program
@@ -61,6 +61,11 @@ class Question(NamedTuple):
     @property
     def range(self) -> tuple[Any, Any] | None:
         return self.attribute.range
+
+    @property
+    def example(self) -> str:
+        """A value of the type that is asked for, as it may be typed; empty if the type is not known."""
+        return self.attribute.type.example if self.attribute.type else ""
 
     @property
     def required(self) -> bool:
@@ -162,16 +167,9 @@ class Answer(NamedTuple):
 
 def _undeclared_kind(attribute: Attribute) -> Kind:
     """The kind of question for a term whose type is known only from the way the rules use it."""
-    match name := attribute.type.name if attribute.type else None:
-        case "number":
-            return Kind.NUMBER
-        case "date":
-            return Kind.DATE
-        case "text":
-            return Kind.VALUE if attribute.options else Kind.TEXT
-        case "duration" | None:
-            return Kind.VALUE
-    assert_never(name)
+    if attribute.type is None or (attribute.type is TEXT and attribute.options):
+        return Kind.VALUE
+    return Kind.of(attribute.type)
 
 
 def _capitalised(text: str) -> str:

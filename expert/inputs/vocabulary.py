@@ -27,6 +27,7 @@ from expert.values import (
     ValueType,
     numeral,
     read_date,
+    read_literal,
     show,
     type_of,
 )
@@ -159,9 +160,9 @@ class Vocabulary:
             found = self.read_date(text) if found is None and attribute.ordered else found
         except SpellingError as error:
             raise InputError(f"{attribute.name}: {error}", span, error.hint) from None
-        if found is None and text[4:5] == "-" == text[7:8]:
-            with suppress(SpellingError):  # nothing says that it is a date, so it may be a code
-                found = read_date(text)
+        if found is None:
+            with suppress(SpellingError):  # nothing gives it a type, so what only looks like a date may be a code
+                found = read_date(text) if text[4:5] == "-" == text[7:8] else read_literal(text)
         is_code = origin is Origin.QUOTED and not self.parent and found is not None and show(found) != text  # "120.10"
         is_option = found in attribute.options and not is_code
         if found is not None and (origin is Origin.TYPED or attribute.type or is_option):
@@ -256,7 +257,7 @@ def number_within_limits(number: float, span: Span | None = None) -> None:
 
 
 def within(limits: tuple[Any, Any], value: Value) -> bool:
-    """Whether a number or a date lies in a range, ends included."""
+    """Whether a value lies in a range, ends included."""
     return COMPARISONS["<="](limits[0], value) and COMPARISONS["<="](value, limits[1])
 
 

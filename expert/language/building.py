@@ -12,7 +12,7 @@ from expert.language import spellings, syntax
 from expert.language.syntax import Constant, Expr, Name, Quoted, Word, listed
 from expert.language.tokens import Token
 from expert.model.diagnostics import InputError, Span
-from expert.values import SpellingError, Value, numeral, read_date
+from expert.values import SpellingError, Value, numeral, read_literal
 
 T = TypeVar("T")
 Parts = list[Any]
@@ -70,15 +70,15 @@ def quoted(parts: Parts) -> Quoted:
 def constant(parts: Parts) -> Constant:
     _, text, span = parts[0]
     number = numeral(text.replace("_", ""))
-    return _new(Constant, (_date(text, span) if number is None else number, span, text))
+    return _new(Constant, (_literal(text, span) if number is None else number, span, text))
 
 
-def _date(text: str, span: Span) -> Value:
+def _literal(text: str, span: Span) -> Value:
     try:
-        found = read_date(text)
+        found = read_literal(text)
     except SpellingError as error:
         raise InputError(str(error), span, error.hint) from None
-    assert found
+    assert found is not None
     return found
 
 

@@ -236,10 +236,10 @@ class Lexer:
         raise mistakes.stray_sign(self._span(1))
 
     def _constant(self) -> Token | None:
-        """A number or a date, unless it only begins a name such as `18-25` or `3 legs`."""
-        date = self._match(spellings.ISO_DATE) if self.text[self.at + 4 : self.at + 5] == "-" else None
-        found = date or self._match(spellings.NUMERAL)
-        if not found or (not date and numeral(found[0].replace("_", "")) is None):
+        """A number or another literal, unless it only begins a name such as `18-25` or `3 legs`."""
+        literal = self._match(spellings.LITERAL)
+        found = literal or self._match(spellings.NUMERAL)
+        if not found or (not literal and numeral(found[0].replace("_", "")) is None):
             return None
         begins_range = self.keyword in ("ASK", "ATTRIBUTE") and self._match(spellings.RANGE, found.end())
         if len(self._words()) > len(found[0]) and not begins_range:

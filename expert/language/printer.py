@@ -5,6 +5,7 @@ from itertools import zip_longest
 from typing import assert_never
 
 from expert.language import syntax
+from expert.language.spellings import TERM_TESTS
 from expert.language.syntax import Expr, Item
 from expert.language.writing import in_quotes, quote
 from expert.model.diagnostics import text_width
@@ -12,6 +13,7 @@ from expert.values import type_of
 
 WIDTH = 120
 INDENT = "  "
+_TERM_TESTS = frozenset(map(str.upper, TERM_TESTS))
 
 # How tightly each kind of node binds. An operand that binds more loosely than its place needs gets parentheses.
 _UNLESS, _OR, _AND, _NOT, _CF, _RELATION, _SUM, _PRODUCT, _OPERAND = range(9)
@@ -40,7 +42,7 @@ def _chain(operands: Sequence[Expr], operators: Sequence[str], tightness: int) -
 def _written(node: Expr) -> tuple[str, int]:
     match node:
         case syntax.Name(text):
-            return text if _was_typed(node) or text in ("KNOWN", "UNKNOWN") else quote(text), _OPERAND
+            return text if _was_typed(node) or text in _TERM_TESTS else quote(text), _OPERAND
         case syntax.VariableName(text):
             return text, _OPERAND
         case syntax.Quoted(text):
@@ -112,7 +114,7 @@ def _application(node: syntax.Application) -> str:
 def _link(node: syntax.Equation) -> str:
     """IS is in small letters before a plain value, where it reads as English."""
     value = node.value
-    plain = isinstance(value, syntax.Word | syntax.Constant) and value.text not in ("KNOWN", "UNKNOWN")
+    plain = isinstance(value, syntax.Word | syntax.Constant) and value.text not in _TERM_TESTS
     link = "IS NOT" if node.denied else "IS"
     return link.lower() if plain else link
 

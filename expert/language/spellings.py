@@ -4,10 +4,9 @@ A pattern here reads little beyond the token that it finds, so that a long line 
 """
 
 import re
-from typing import assert_never, cast
+from typing import Literal, cast, get_args
 
 from expert import values
-from expert.model.terms import Kind
 
 
 class _LazyPattern:
@@ -40,26 +39,19 @@ STARTERS = {
 """The words that begin an item."""
 
 
-def _declared_kind(value_type: values.ValueType) -> Kind | None:
-    match value_type.name:
-        case "number" | "text" | "date":
-            return Kind(value_type.name)
-        case "duration":  # computed from dates, and never an input
-            return None
-        case _:
-            assert_never(value_type.name)
-
-
-TYPES = {name.upper(): (each, kind) for name, each in values.TYPES.items() if (kind := _declared_kind(each))}
-"""The keyword of each type that ASK, ATTRIBUTE and FUNCTION can declare, with the type and its kind of attribute."""
+TYPES = {name.upper(): each for name, each in values.TYPES.items() if each.declarable}
+"""The types that ASK, ATTRIBUTE and FUNCTION can declare, by their keywords."""
 FOLLOWERS = {
     **{word: f"_{word}" for word in ("FROM", "TO", "FOR", "BY", "SHEET")},
     **dict.fromkeys(TYPES, "TYPE"),
     "REQUIRED": "REQUIRED",
 }
-"""The words that go on with one."""
+"""The keywords that stand later in an item."""
 RESERVED = {"IF": "IF", "IS": "IS"} | {word: f"_{word}" for word in ("THEN", "AND", "OR", "UNLESS", "BECAUSE", "CF")}
 """The only words that are never part of a name."""
+TermTest = Literal["known", "unknown"]
+TERM_TESTS: dict[str, TermTest] = {word: word for word in get_args(TermTest)}
+"""The words after IS that test a term, and so are not values."""
 AGGREGATES = ("COUNT", "SUM", "MIN", "MAX", "MEAN")
 VERBS = ("ASSERT", "RETRACT", "SET", "PRINT", "CALL", "PREFER", "DEFER", "STRATEGY", "HALT")
 OPTIONS = ("PRIORITY", "THRESHOLD", "CF", "FOR EACH", "EXCLUSIVE", "PER", "STRATEGY")
@@ -186,10 +178,7 @@ def unescape(quoted: str) -> str:
 # Numbers and dates.
 
 NUMERAL = lazy(r"[1-9][0-9]{0,2}(?:_[0-9]{3})+(?:\.[0-9]+)?|[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?")
-ISO_DATE = lazy(
-    r"[12][0-9]{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12][0-9]|3[01])"
-    r"(?:[T ][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]+)?)?(?:Z|[-+][0-9]{2}:?[0-9]{2})?)?"
-)
+LITERAL = lazy(values.LITERAL)
 RANGE = lazy(r"(?i)\s+TO\b")
 CF_WITH_COMMA = lazy(r"(?i)CF[\s:=({-]*$")
 """What stands before a number in which a comma can only be a decimal comma."""

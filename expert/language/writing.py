@@ -6,7 +6,7 @@ from typing import assert_never
 
 from expert.language.misreadings import Place, misreading
 from expert.language.parser import parse_expression
-from expert.language.spellings import lazy
+from expert.language.spellings import TERM_TESTS, lazy
 from expert.language.syntax import Equation, Name
 from expert.model.diagnostics import InputError, Source
 from expert.model.logic import (
@@ -27,13 +27,14 @@ from expert.model.logic import (
     Var,
     Weighted,
 )
-from expert.model.scope import ALWAYS
 from expert.model.terms import Relation, Role, Statement, show_term
 from expert.values import SAME_DATE, Value, show, type_of
 
 _WRITTEN = {SAME_DATE: "=", f"NOT {SAME_DATE}": "!="}
+_TIGHTNESS = {Unless: 0, Or: 1, And: 2, Weighted: 3}
+"""How tightly the infix forms bind. The members of any other form stand between commas, which bind as AND does."""
 _ITEM_FIELD = lazy(r"[a-z]\w*(?:\.\w+|\[[0-9]{1,9}\])*\[[0-9]{1,9}\](?:\.\w+)+")
-_DOUBTFUL = lazy(r"(?i)[^\w '.-]|^(?:un)?known$|^(?:not|do|fact)\b|\b(?:else|of)\b")
+_DOUBTFUL = lazy(rf"(?i)[^\w '.-]|^(?:{'|'.join(TERM_TESTS)})$|^(?:not|do|fact)\b|\b(?:else|of)\b")
 """What may parse as a name and still mean something else in some places."""
 
 
@@ -168,7 +169,7 @@ def show_condition(condition: Condition, binding: Mapping[Var, object]) -> str:
             word = " AND " if type(condition) is And else " OR "
             return word.join(_show_part(part, condition, binding) for part in parts)
         case AtLeast(count, parts):
-            return f"AT LEAST {count} OF ({', '.join(_show_part(part, ALWAYS, binding) for part in parts)})"
+            return f"AT LEAST {count} OF ({', '.join(_show_part(part, condition, binding) for part in parts)})"
         case Weighted(part, weight):
             return f"{_show_part(part, condition, binding)} (CF {show(weight)})"
         case Unless(body, exception):
@@ -194,7 +195,6 @@ def _choices(parts: Sequence[Condition]) -> list[Atom]:
 
 
 def _show_part(part: Condition, whole: Condition, binding: Mapping[Var, object]) -> str:
-    tightness = [Unless, Or, And, Weighted]
     text = show_condition(part, binding)
-    loose = type(part) in tightness and tightness.index(type(part)) <= tightness.index(type(whole))
+    loose = type(part) in _TIGHTNESS and _TIGHTNESS[type(part)] <= _TIGHTNESS.get(type(whole), _TIGHTNESS[And])
     return f"({text})" if loose and not (isinstance(part, Or) and _choices(part.parts)) else text

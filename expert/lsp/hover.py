@@ -40,7 +40,7 @@ def type_in_words(attribute: Attribute) -> str:
     words = [option for option in attribute.options if isinstance(option, str)]
     if attribute.kind in (Kind.ONE_OF, Kind.ANY_OF) or (words and not attribute.kind):
         return f"{attribute.kind or 'values'} {_listed([show(option) for option in attribute.options])}"
-    kind = "total" if attribute.total else attribute.kind or (attribute.type.name if attribute.type else "value")
+    kind = "total" if attribute.total else attribute.declared or (attribute.type.name if attribute.type else "value")
     return kind + (" from {} to {}".format(*map(show, attribute.range)) if attribute.range else "")
 
 

@@ -203,6 +203,11 @@ class Lookup:
 
 
 Condition: TypeAlias = Atom | Not | Known | Constraint | And | Or | AtLeast | Weighted | Unless | Aggregate | Lookup
+"""A condition either has `children` and reads working memory only through them, or has none and reads its `leaves`.
+
+Code that gives a condition its meaning matches every kind, and ends in `assert_never`. All other code asks `children`,
+`variables` and `leaves`, or has a default that is right for any kind.
+"""
 
 
 def is_computed(expression: object) -> TypeGuard[Var | Arithmetic | Read]:

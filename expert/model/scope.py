@@ -18,6 +18,7 @@ from expert.model.logic import (
     Unless,
     Var,
     Weighted,
+    children,
     sources,
     used,
     variables,
@@ -96,20 +97,14 @@ def unbound(condition: Condition, bound: Set[Var] = frozenset()) -> set[Var]:
     missing = _circular(parts, bound, scope)
     for step in parts:
         match step:
-            case Not() | Known() | Lookup():
-                missing |= variables(step) - scope
             case Constraint(expressions):
                 missing |= used(expressions) - scope
-            case Or(branches) | AtLeast(_, branches):
-                missing.update(*(unbound(part, scope) for part in branches))
-            case Weighted(inner) | Unless(_, inner):
-                missing |= unbound(inner, scope)
             case Aggregate(_, operand, inner):
                 missing |= unbound(inner, scope) | (used([operand]) - binds(inner, scope))
-            case Atom() | And():
-                pass
+            case _ if inside := children(step):  # each may have variables of its own
+                missing.update(*(unbound(part, scope) for part in inside))
             case _:
-                assert_never(step)
+                missing |= variables(step) - scope
     return missing
 
 

@@ -4,7 +4,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from expert.model.diagnostics import Span
-from expert.values import NUMBER, Value, ValueType, show
+from expert.values import DATE, NUMBER, TEXT, Value, ValueType, show
 
 Row = tuple[Any, ...]
 """A statement within its relation: the term's arguments, then its value if it has one."""
@@ -21,11 +21,17 @@ class Kind(StrEnum):
     NUMBER = "number"
     TEXT = "text"
     DATE = "date"
+    OTHER = "other"  # a value of any other type, which the attribute's `type` reads
     LIST = "list"  # only a question: the individuals that fill an open argument
     VALUE = "value"  # only a question: one of the values that the rules mention, or another
 
     def __repr__(self) -> str:
         return repr(self.value)
+
+    @classmethod
+    def of(cls, value_type: ValueType) -> "Kind":
+        """The kind of an attribute whose values are all of one type."""
+        return {NUMBER: cls.NUMBER, TEXT: cls.TEXT, DATE: cls.DATE}.get(value_type, cls.OTHER)
 
 
 _SINGLE = frozenset(Kind) - {Kind.YES_NO, Kind.ANY_OF, Kind.TEXT}
@@ -53,7 +59,7 @@ class Attribute:
         self.options: dict[Value, None] = {}  # the declared values, or else those that the rulebase mentions
         self.type: ValueType | None = None  # of its values, as declared or as the rules use them
         self.ordered = False  # only ever compared with others like it: a number, unless a case gives dates
-        self.range: tuple[Any, Any] | None = None  # two numbers or two dates
+        self.range: tuple[Any, Any] | None = None  # its least and greatest values
         self.text_places: set[int] = set()  # the arguments that rules join with TEXT, which keep their spelling
         self.has_values = False  # other than yes and no
         self.bare = False  # used as a yes/no statement
@@ -73,6 +79,11 @@ class Attribute:
     @property
     def numeric(self) -> bool:
         return self.type is NUMBER
+
+    @property
+    def declared(self) -> str:
+        """The name of its declared type, such as `one of` or `number`; empty if it has none."""
+        return self.type.name if self.type and self.kind is Kind.OTHER else self.kind or ""
 
     @property
     def single(self) -> bool:

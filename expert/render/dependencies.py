@@ -2,25 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias, assert_never
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from expert.check.usage import active_rules
 from expert.compile.program import Program
 from expert.language.writing import show_condition, show_expression
 from expert.model.logic import (
-    Aggregate,
-    And,
     AtLeast,
     Atom,
     Condition,
     Constraint,
     Known,
-    Lookup,
     Not,
     Or,
     Unless,
     Var,
-    Weighted,
     children,
     is_computed,
     leaves,
@@ -281,17 +277,12 @@ class _Links:
                 yield from self._read(body)
                 for link in self._read(exception):
                     yield link._replace(label=f"UNLESS {link.label}".strip(), against=True, style="")
-            case Constraint() | Lookup():
-                written = (
-                    show_condition(condition, {})
-                    if not isinstance(condition, Constraint) or condition.operators
-                    else ""
-                )
+            case _ if not isinstance(condition, Constraint) and (inside := children(condition)):
+                for link in (link for child in inside for link in self._read(child)):
+                    yield link._replace(style="dashed") if isinstance(condition, Or | AtLeast) else link
+            case _:
+                only_fetches = isinstance(condition, Constraint) and not condition.operators
+                written = "" if only_fetches else show_condition(condition, {})
                 for attribute in dict.fromkeys(atom.relation.attribute for atom, _ in leaves(condition)):
                     label = written.removeprefix(f"{attribute.name} ").removeprefix("is ")
                     yield _Link(self.networks.get(attribute) or _Subject(attribute), label)
-            case And() | Or() | AtLeast() | Weighted() | Aggregate():
-                for link in (link for child in children(condition) for link in self._read(child)):
-                    yield link._replace(style="dashed") if isinstance(condition, Or | AtLeast) else link
-            case _:
-                assert_never(condition)

@@ -59,7 +59,7 @@ class RulesLexer(RegexLexer):
         "values": [
             *((quoted.pattern, String) for quoted in spellings.QUOTATIONS.values()),
             (r"\?\w+(?:\.\w+)*", Name.Variable),
-            (rf"{spellings.ISO_DATE.pattern}(?![\w-])", Number),
+            (rf"(?:{spellings.LITERAL.pattern})(?![\w-])", Number),
             (_NUMBER, Number),
             (_NAME, Name),
             (r"[-+*/=<>!&|\u2260\u2264\u2265\u2212]", Operator),

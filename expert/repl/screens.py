@@ -1,13 +1,14 @@
 """Questions, answers and rules as lines for a console."""
 
 from collections.abc import Iterator, Sequence
+from typing import assert_never
 
 from expert.api.consultation import Consultation
 from expert.explain.figures import figure
 from expert.explain.wording import show_rule
 from expert.inputs.menus import is_numbered
 from expert.inputs.questions import Answer, Question
-from expert.locales import Language, translatable
+from expert.locales import Language
 from expert.model.diagnostics import printable
 from expert.model.rules import Rule
 from expert.model.terms import Kind
@@ -17,16 +18,6 @@ from expert.values import Value
 
 LONGEST_MENU = 60
 _INDENT = "   "
-_EXPECTED = {
-    Kind.YES_NO: translatable("yes or no; if unsure, probably, maybe not, yes 0.7"),
-    Kind.ONE_OF: translatable("one of these; if unsure, add a certainty such as 0.7"),
-    Kind.ANY_OF: translatable("any of these with commas between them"),
-    Kind.VALUE: translatable("a value, or several with commas between them"),
-    Kind.NUMBER: translatable("a number"),
-    Kind.DATE: translatable("a date as year-month-day, such as 2026-03-25"),
-    Kind.TEXT: translatable("any text"),
-    Kind.LIST: translatable("names with commas between them, or none"),
-}
 
 
 def note(text: str) -> Line:
@@ -45,16 +36,37 @@ def unfinished(language: Language) -> Line:
 def expected(asked: Question, checklist: bool = False) -> str:
     """What kind of answer a question takes, or the checklist that it is part of."""
     presenter, gettext = asked.presenter, asked.presenter.language.gettext
-    if checklist:
-        text = gettext("numbers, each with a certainty if unsure (1, 2 0.7), or none")
-    elif asked.range and asked.kind == Kind.NUMBER:
-        low, high = map(presenter.value, asked.range)
-        text = gettext("a number from %(low)s to %(high)s", low=low, high=high)
-    elif asked.kind == Kind.YES_NO and presenter.presentation.certainties:
-        text = ", ".join([gettext("yes"), gettext("no"), *presenter.certainties()])
-    else:
-        text = gettext(_EXPECTED[asked.kind])
+    text = gettext("numbers, each with a certainty if unsure (1, 2 0.7), or none") if checklist else _answer_to(asked)
     return text if asked.required else gettext("%(answer)s; or %(unknown)s", answer=text, unknown=presenter.dont_know)
+
+
+def _answer_to(asked: Question) -> str:
+    presenter, gettext = asked.presenter, asked.presenter.language.gettext
+    match kind := asked.kind:
+        case Kind.YES_NO if presenter.presentation.certainties:
+            return ", ".join([gettext("yes"), gettext("no"), *presenter.certainties()])
+        case Kind.YES_NO:
+            return gettext("yes or no; if unsure, probably, maybe not, yes 0.7")
+        case Kind.ONE_OF:
+            return gettext("one of these; if unsure, add a certainty such as 0.7")
+        case Kind.ANY_OF:
+            return gettext("any of these with commas between them")
+        case Kind.VALUE:
+            return gettext("a value, or several with commas between them")
+        case Kind.NUMBER if asked.range:
+            low, high = map(presenter.value, asked.range)
+            return gettext("a number from %(low)s to %(high)s", low=low, high=high)
+        case Kind.NUMBER:
+            return gettext("a number")
+        case Kind.DATE:
+            return gettext("a date as year-month-day, such as 2026-03-25")
+        case Kind.OTHER:
+            return gettext("a value such as %(example)s", example=asked.example)
+        case Kind.TEXT:
+            return gettext("any text")
+        case Kind.LIST:
+            return gettext("names with commas between them, or none")
+    assert_never(kind)
 
 
 def question(consultation: Consultation, checklist: Sequence[Question], width: int) -> Iterator[Line]:
@@ -71,7 +83,7 @@ def question(consultation: Consultation, checklist: Sequence[Question], width: i
         if asked.presenter.presentation.certainties:
             gettext, words = asked.presenter.language.gettext, ", ".join(asked.presenter.certainties())
             yield Line((gettext("After a number, say how sure: %(words)s", words=words), "dim"), lead=_INDENT)
-    elif asked.kind == Kind.DATE:
+    elif asked.kind in (Kind.DATE, Kind.OTHER):
         yield Line((expected(asked), "dim"), lead=_INDENT)
     elif asked.kind != Kind.YES_NO:
         labels = asked.option_labels[:LONGEST_MENU]

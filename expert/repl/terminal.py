@@ -61,7 +61,7 @@ class Terminal:
         if self._pasted:
             return self._session.prompt(default=self._pasted.popleft(), accept_default=True, placeholder="").strip()
         hint = screens.expected(question, bool(self._state.checklist)) if question else _AFTERWARDS
-        hint = "" if question and question.kind == Kind.DATE else hint  # that one stands under its question
+        hint = "" if question and question.kind in (Kind.DATE, Kind.OTHER) else hint  # shown already
         line, *more = self._prompt(hint).strip().split("\n")
         self._pasted.extend(more)
         return line.strip()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from expert.language import syntax
 from expert.language.mistakes import may_be_grouped
 from expert.language.parser import parse_expression
-from expert.language.spellings import QUOTATIONS, SYNONYMS, TEXT_TESTS, unescape
+from expert.language.spellings import QUOTATIONS, SYNONYMS, TERM_TESTS, TEXT_TESTS, unescape
 from expert.language.syntax import Constant, Expr, Name, Quoted, RawCell
 from expert.language.words import quotient
 from expert.model.diagnostics import InputError, Span
@@ -117,7 +117,7 @@ class SheetCells(NamedTuple):
         if numeric and _SPOILT_NUMBER.search(text) and not self._is_duration(text):
             hint = f'Write only the number; or, for the text, "{text}".'
             raise InputError(f"'{text}' stands among numbers, but is not one", span, hint)
-        is_special = fold(text) in ("known", "unknown") or text in ("TODAY", "NOW")
+        is_special = fold(text) in TERM_TESTS or text in ("TODAY", "NOW")
         return Name(text, span) if is_special or self._is_duration(text) else word(text, span)
 
     @staticmethod

@@ -6,6 +6,7 @@ from functools import partial
 
 from expert import locales
 from expert.language import syntax
+from expert.language.spellings import TERM_TESTS
 from expert.language.syntax import Constant, DecisionsItem, Expr, Item, Name, Quoted, RawCell, RowOrigin
 from expert.model.diagnostics import InputError, suggest
 from expert.model.names import fold
@@ -159,7 +160,7 @@ class _DecisionTable:
             raise InputError(f"'{cell.text}' cannot be added", cell.span, "Write a number, or leave the cell empty.")
         if self.policy == "SUM":
             return syntax.Increment(term, "+=", value, cell.span)
-        if isinstance(value, Name) and fold(value.text) in ("known", "unknown"):
+        if isinstance(value, Name) and fold(value.text) in TERM_TESTS:
             value = Quoted(*value)
         if isinstance(value, Name) and numeric and has_formulas:  # only a number can stand among those
             value = syntax.Parenthesized(value, cell.span)

@@ -21,7 +21,20 @@ from expert.values.numbers import (
 )
 from expert.values.operators import OPERATIONS, OPERATORS, add, divide, multiply, subtract
 from expert.values.sums import Sum
-from expert.values.types import DATE, DURATION, NUMBER, TEXT, TYPES, TypeName, Value, ValueType, show, type_of
+from expert.values.types import (
+    DATE,
+    DURATION,
+    LITERAL,
+    NUMBER,
+    TEXT,
+    TYPES,
+    TypeName,
+    Value,
+    ValueType,
+    read_literal,
+    show,
+    type_of,
+)
 
 __all__ = [
     "BUILTINS",
@@ -29,6 +42,7 @@ __all__ = [
     "DATE",
     "DURATION",
     "LARGEST_NUMBER",
+    "LITERAL",
     "NUMBER",
     "OPERATIONS",
     "OPERATORS",
@@ -58,6 +72,7 @@ __all__ = [
     "multiply",
     "numeral",
     "read_date",
+    "read_literal",
     "show",
     "subtract",
     "to_decimal",

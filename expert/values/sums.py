@@ -5,14 +5,13 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
-from expert.values.dates import Duration
 from expert.values.numbers import DECIMAL_DIGITS, UNROUNDED, LongNumber, from_decimal, precision_of, working_digits
-from expert.values.operators import add, from_millionths, millionths, mismatch
-from expert.values.types import Value, describe
+from expert.values.operators import OPERATIONS, add, from_millionths, millionths, mismatch, subtract
+from expert.values.types import Value, describe, type_of
 
 
 class Sum:
-    """A running sum of numbers, or of durations.
+    """A running sum of numbers, or of values of another type that can be added and subtracted.
 
     >>> total = Sum([0.1, 0.2, 5])
     >>> total.add(5, times=-1)
@@ -49,16 +48,18 @@ class _Others:
         self.digits = Decimal(0)
         self.precisions: Counter[int] = Counter()
         self.size = Decimal(0)  # of the long numbers, whose rounding errors may be all that a sum leaves
-        self.duration, self.durations = Duration(), 0
+        self.rest: Value = 0  # the sum of those that are not numbers
+        self.count = 0  # and how many of them there are
 
     def add(self, addend: Value, times: int) -> None:
-        if isinstance(addend, Duration):
-            self.duration, self.durations = self.duration.plus(addend.times(times)), self.durations + times
-        elif isinstance(addend, int | float):
+        if isinstance(addend, int | float):
             self.digits = UNROUNDED.fma(working_digits(addend), times, self.digits)
             self.precisions[precision_of(addend)] += times
             if type(addend) is LongNumber:
                 self.size = UNROUNDED.fma(addend.digits.copy_abs(), times, self.size)
+        elif (type_of(addend), "+", type_of(addend)) in OPERATIONS:
+            self.rest = (add if times > 0 else subtract)(self.rest, addend) if self.count else addend
+            self.count += times
         else:
             raise mismatch(f"cannot add up {describe(addend)}", addend)
 
@@ -66,6 +67,6 @@ class _Others:
         total = UNROUNDED.add(self.digits, UNROUNDED.scaleb(count, -6))
         precision = min(+self.precisions, default=DECIMAL_DIGITS)
         number = 0 if total.copy_abs() < UNROUNDED.scaleb(self.size, -precision) else from_decimal(total, precision)
-        if not self.durations:
+        if not self.count:
             return number
-        return add(self.duration, number) if number else self.duration
+        return add(self.rest, number) if number else self.rest

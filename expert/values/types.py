@@ -1,7 +1,10 @@
-"""One object for each type of value, which reads it from text, shows it, and says how it compares and computes.
+"""One object for each type of value, which reads it from text, shows it and says whether it has an order.
 
-Code elsewhere either works through these objects, or matches on a type's `name` exhaustively. So to add a type, add it
-to `Value` and `TypeName`, and the type checker lists the places that have to decide something about it.
+The lexer, the declarations, questions, tables and saved files all work through these objects. To add a type, add it to
+`Value`, `TypeName` and `TYPES`; the type checker then lists the few places that have to decide something about it.
+
+A value must be immutable and hashable, and must not be a tuple, since rows and expressions are. If it defines `<`, that
+must agree with its type's `order`, because sorted indexes use it.
 """
 
 import re
@@ -21,12 +24,16 @@ TypeName = Literal["number", "text", "date", "duration"]
 
 @dataclass(frozen=True, eq=False)
 class ValueType:
+    """A type of value. Its functions take values of that type only, which is more than an annotation can say."""
+
     name: TypeName
-    example: str
+    example: str  # as it is written in a rule
     parse: Callable[[str], Value | None]  # None if the text does not spell one
     show: Callable[[Any], str]  # for people
     write: Callable[[Any], str]  # so that `parse` gives the same value back
     order: Callable[[Any, Any], tuple[Any, Any]] | None  # two values as Python can order them, if it can
+    literal: str = ""  # a regular expression for its own spelling in a rule; it must not begin with a letter
+    declarable: bool = True  # whether its name, in capitals, is a keyword of ASK, ATTRIBUTE and FUNCTION
 
     def __repr__(self) -> str:
         return self.name.upper()
@@ -50,13 +57,28 @@ def _read_duration(text: str) -> Duration | None:
     return reduce(Duration.plus, parts)
 
 
+_ISO_DATE = (
+    r"[12][0-9]{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12][0-9]|3[01])"
+    r"(?:[T ][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]+)?)?(?:Z|[-+][0-9]{2}:?[0-9]{2})?)?"
+)
+
 NUMBER = ValueType("number", "12.5", numeral, show_number, write_number, _as_they_are)
 TEXT = ValueType("text", "abc", str, str, str, None)
-DATE = ValueType("date", "2026-03-01", read_date, show_date, show_date, comparable)
-DURATION = ValueType("duration", "30 days", _read_duration, str, str, _as_they_are)
-
+DATE = ValueType("date", "2026-03-01", read_date, show_date, show_date, comparable, _ISO_DATE)
+DURATION = ValueType("duration", "30 days", _read_duration, str, str, _as_they_are, declarable=False)
 
 TYPES = {each.name: each for each in (NUMBER, TEXT, DATE, DURATION)}
+LITERAL = "|".join(each.literal for each in TYPES.values() if each.literal)
+"""A regular expression for the literal of any type that has its own."""
+
+
+def read_literal(text: str) -> Value | None:
+    """The value whose literal a text is, if it is one. Raises SpellingError for an impossible one, as 2026-02-30 is."""
+    if text[:1].isalpha():
+        return None
+    return next(
+        (each.parse(text) for each in TYPES.values() if each.literal and re.fullmatch(each.literal, text)), None
+    )
 
 
 def type_of(value: Value) -> ValueType:

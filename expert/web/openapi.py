@@ -3,6 +3,7 @@
 from typing import Any, assert_never
 
 from expert.model.terms import Attribute, Kind
+from expert.values import to_json
 from expert.web.limits import MOST_ANSWERS
 from expert.web.site import Site
 
@@ -98,10 +99,10 @@ def _plain_value(attribute: Attribute) -> Schema:
         case Kind.NUMBER:
             return {**_NUMBER, **dict(zip(("minimum", "maximum"), attribute.range or (), strict=False))}
         case Kind.ONE_OF | Kind.ANY_OF:
-            return {"enum": list(attribute.options)}
+            return {"enum": list(map(to_json, attribute.options))}
         case Kind.DATE:
             return _about(_TEXT, "An ISO date, with or without a time")
-        case Kind.TEXT | Kind.VALUE | Kind.LIST:
+        case Kind.TEXT | Kind.OTHER | Kind.VALUE | Kind.LIST:
             return dict(_SCALAR)
         case _:
             assert_never(kind)

@@ -19,8 +19,9 @@ from expert.engine.combination import Sourced, certainty, clauses_for
 from expert.engine.conflict import ConflictResolver
 from expert.engine.engine import Engine
 from expert.engine.supports import check_computed, is_checked
-from expert.model.logic import Condition, Known, Lookup, Var, children, variables
+from expert.model.logic import Atom, Condition, Constraint, Lookup, Var, children
 from expert.model.rules import Clause
+from expert.model.scope import offers
 from expert.model.terms import Relation, Role, Row
 from expert.uncertainty.certainty import CERTAIN, Calculus, ProductCalculus
 
@@ -36,7 +37,7 @@ def obstacle(engine: Engine) -> str:
         return f"it combines by {engine.program.calculus}"
     if any(clause.twinned for clause in engine.program.clauses):
         return "a rule can conclude one statement twice"
-    if any(_ranges_over_known(clause.premise) for clause in engine.program.clauses):
+    if any(_binds_by_probing(clause.premise) for clause in engine.program.clauses):
         return "it has IS KNOWN with a variable"
     cycles = [stratum for stratum in engine.order.strata if stratum.recursive]
     if any(head.clauses and None in head.pattern for stratum in cycles for head in stratum.heads):
@@ -44,10 +45,11 @@ def obstacle(engine: Engine) -> str:
     return ""
 
 
-def _ranges_over_known(condition: Condition) -> bool:
-    if isinstance(condition, Known):
-        return condition.wanted and bool(variables(condition))
-    return any(map(_ranges_over_known, children(condition)))
+def _binds_by_probing(condition: Condition) -> bool:
+    """Whether a test such as `age(?p) IS KNOWN` gives a variable its values, which columns cannot do."""
+    if inside := children(condition):
+        return any(map(_binds_by_probing, inside))
+    return not isinstance(condition, Atom | Lookup | Constraint) and bool(offers(condition, frozenset()))
 
 
 class ColumnForward:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import partial
 from math import inf
-from typing import Any, NamedTuple, assert_never
+from typing import Any, NamedTuple
 
 from expert.engine.backward.exclusive import Contender, contenders
 from expert.engine.backward.questions import Inquiry
@@ -19,13 +19,11 @@ from expert.functions.exclusive import ExclusiveGroup
 from expert.model.diagnostics import InputError
 from expert.model.logic import (
     Aggregate,
-    And,
     AtLeast,
     Atom,
     Binding,
     Condition,
     Constraint,
-    Known,
     Lookup,
     Not,
     Or,
@@ -181,9 +179,7 @@ class Premises:
                 return self.premise(inner, binding, Walk(floor))
             case Lookup():
                 return self.lookup(condition, binding, walk)
-            case Not() | Known() | And():
-                return self._all([atom.statement(binding) for atom, _ in leaves(condition)], walk)
-        assert_never(condition)
+        return self._all([atom.statement(binding) for atom, _ in leaves(condition)], walk)
 
     def _all(self, statements: Iterable[Statement], walk: Walk, ceiling: int = TOP, ask: bool = True) -> Pursuit:
         needs: list[OpenGoal] = []

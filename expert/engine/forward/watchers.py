@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
-from typing import Any, NamedTuple, TypeVar, assert_never
+from typing import Any, NamedTuple, TypeVar
 
 from expert.compile.order import Head
 from expert.engine.memory import Memory
@@ -12,18 +12,15 @@ from expert.functions.calls import BuiltinCall
 from expert.model.diagnostics import InputError
 from expert.model.graphs import reach
 from expert.model.logic import (
-    Aggregate,
     And,
     Arithmetic,
     AtLeast,
     Atom,
     Condition,
     Constraint,
-    Known,
     Lookup,
     Not,
     Or,
-    Unless,
     Var,
     Weighted,
     children,
@@ -70,16 +67,13 @@ def read_by(
                 yield Leaf(
                     open_atom(atom.relation, atom.columns[: atom.relation.attribute.arity]), False, beside, False, tests
                 )
-            case Known() | Lookup():
-                yield from (Leaf(atom, positive and helps, beside, False, tests) for atom, helps in leaves(part))
-            case Or() | AtLeast() | Weighted():
-                yield from (leaf for child in children(part) for leaf in read_by(child, positive, beside, False, tests))
-            case And() | Unless() | Aggregate():
-                yield from (leaf for child in children(part) for leaf in read_by(child, False, beside, False, tests))
             case Constraint():
                 pass  # the conditions that fetch its values are among the parts
+            case _ if inside := children(part):
+                helps = positive and isinstance(part, Or | AtLeast | Weighted)
+                yield from (leaf for child in inside for leaf in read_by(child, helps, beside, False, tests))
             case _:
-                assert_never(part)
+                yield from (Leaf(atom, positive and helps, beside, False, tests) for atom, helps in leaves(part))
 
 
 def _is_call(part: Condition) -> bool:

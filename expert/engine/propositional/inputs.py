@@ -11,7 +11,7 @@ from decimal import Decimal
 from enum import Enum
 from math import inf
 from numbers import Real
-from typing import Any, NamedTuple, TypeVar, assert_never, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 from expert.engine.givens import Givens
 from expert.engine.memory import Memory
@@ -27,7 +27,7 @@ from expert.model.diagnostics import Source
 from expert.model.names import fold
 from expert.model.terms import Attribute
 from expert.uncertainty.certainty import ALMOST, TINY
-from expert.values import LARGEST_NUMBER, Value
+from expert.values import DATE, LARGEST_NUMBER, TEXT, Value
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -264,16 +264,7 @@ class FactReader:
 def _direct(attribute: Attribute) -> Direct | None:
     if not attribute.type or not attribute.has_values or attribute.range or (attribute.kind and attribute.options):
         return None
-    match attribute.type.name:
-        case "date":
-            return _date
-        case "text":
-            return _text
-        case "number":
-            return _date if attribute.ordered else None
-        case "duration":
-            return None
-    assert_never(attribute.type.name)
+    return _date if attribute.type is DATE or attribute.ordered else _text if attribute.type is TEXT else None
 
 
 def _date(entry: object) -> date | None:

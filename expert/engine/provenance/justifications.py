@@ -6,7 +6,7 @@ Chaining records none of this. It is found again from working memory when an exp
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
-from typing import Any, NamedTuple, assert_never
+from typing import Any, NamedTuple
 
 from expert.engine.engine import Engine
 from expert.engine.memory import Memory
@@ -21,15 +21,14 @@ from expert.model.logic import (
     Binding,
     Condition,
     Constraint,
-    Known,
     Lookup,
     Not,
     Or,
     Unless,
     Var,
-    Weighted,
     children,
     conjoin,
+    leaves,
     sources,
     unify,
     variables,
@@ -183,18 +182,16 @@ class Justifier:
                     rivals = memory.rivals(relation, row)
                     row = max(rivals, key=rivals.__getitem__, default=row)
                 return (Statement(relation, row),) if None not in row else ()
-            case Known(attribute, columns):
-                args = Atom(attribute.plain, columns).pattern(binding)
-                found = [(r, memory.select(r, r.term(args))) for r in attribute.known_by]
-                return tuple(Statement(r, row) for r, rows in found for row, cf in rows.items() if abs(cf) > TINY)[:1]
             case Lookup(function, columns):
                 read = [atom.statement(binding) for atom in function.reads(columns)]
                 return (
                     tuple(Statement(read[0].relation, row) for row in memory.select(*read[0])) if len(read) == 1 else ()
                 )
-            case Constraint() | And() | Or() | AtLeast() | Weighted() | Unless() | Aggregate():
-                return ()
-        assert_never(condition)
+        patterns = [] if children(condition) else [atom.statement(binding) for atom, _ in leaves(condition)]
+        known = (
+            Statement(p.relation, row) for p in patterns for row, cf in memory.select(*p).items() if abs(cf) > TINY
+        )
+        return tuple(islice(known, 1))
 
     def supports(self, statement: Statement) -> list[Support]:
         """The supports of a statement (or of all that fit a pattern), in the order of the rules."""
@@ -245,9 +242,7 @@ def _rank_among_parts(condition: Condition) -> int | None:
             return 1
         case AtLeast(count):
             return count
-        case Atom() | Not() | Known() | Constraint() | Weighted() | Unless() | Aggregate() | Lookup():
-            return None
-    assert_never(condition)
+    return None
 
 
 def _counted(condition: Condition, parts: tuple[Evaluation, ...]) -> tuple[tuple[Evaluation, ...], int]:

@@ -16,11 +16,10 @@ from expert.model.logic import (
     Condition,
     Constraint,
     Expression,
-    Known,
     Lookup,
     Var,
     children,
-    open_atom,
+    leaves,
     used,
     variables,
 )
@@ -126,11 +125,10 @@ class Writer(SourceWriter):
 
     def _candidates(self, condition: Condition, new: tuple[Var, ...]) -> None:
         """Loop over the values that any branch offers; the condition as a whole is weighed afterwards."""
-        if isinstance(condition, Known):
-            atoms = [open_atom(relation, condition.args) for relation in condition.attribute.known_by]
-            calls = [self.call(atom, new, -1.0, False) for atom in atoms]
-        else:
-            calls = [self.call(branch, new, self.threshold, self.in_exception) for branch in children(condition)]
+        if branches := children(condition):
+            calls = [self.call(branch, new, self.threshold, self.in_exception) for branch in branches]
+        else:  # such as IS KNOWN, which any statement that it reads may satisfy
+            calls = [self.call(atom, new, -1.0, False) for atom, _ in leaves(condition)]
         targets = "".join([f"{self.bind(var)}, " for var in new])
         self.lines.append(("for", f"({targets})", "{" + ", ".join(f"**{call}" for call in calls) + "}"))
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence, Set
 from itertools import islice
 from math import inf
 from operator import itemgetter
-from typing import assert_never
 
 from expert.engine.memory import Memory
 from expert.engine.query.joins import as_step, joins
@@ -13,16 +12,12 @@ from expert.engine.query.steps import Join, JoinMethod, Step, can_fail
 from expert.model.logic import (
     Aggregate,
     And,
-    AtLeast,
     Atom,
     Constraint,
-    Known,
     Lookup,
     Not,
-    Or,
     Unless,
     Var,
-    Weighted,
     leaves,
 )
 from expert.model.patterns import Places
@@ -131,13 +126,11 @@ class Planner:
         match condition := step.condition:
             case Atom():
                 return self._fanout_of_atom(condition, bound)
-            case Or() | AtLeast() | Weighted() | Known():
-                return 1 + sum(self._fanout_of_atom(atom, bound) for atom, positive in leaves(condition) if positive)
             case Aggregate() | Lookup():
                 return 1.0
             case Not() | Constraint() | And() | Unless():
                 return 0.5
-        assert_never(condition)
+        return 1 + sum(self._fanout_of_atom(atom, bound) for atom, positive in leaves(condition) if positive)
 
     def _fanout_of_atom(self, condition: Atom, bound: Set[Var]) -> float:
         joined = tuple(k for k, column in enumerate(condition.columns) if type(column) is Var and column in bound)

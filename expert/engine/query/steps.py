@@ -7,24 +7,20 @@ case, and `batch.columns.matching` takes them on whole columns.
 
 from collections.abc import Sequence, Set
 from enum import Enum, StrEnum, auto
-from typing import NamedTuple, assert_never
+from typing import NamedTuple
 
 from expert.model.logic import (
     Aggregate,
     And,
     Arithmetic,
-    AtLeast,
     Atom,
     Condition,
     Constraint,
     Expression,
-    Known,
     Lookup,
     Not,
-    Or,
     Unless,
     Var,
-    Weighted,
     children,
     used,
     variables,
@@ -88,13 +84,13 @@ def step_kind(step: Step, bound: Set[Var]) -> StepKind:
             return StepKind.ASSIGN if assignment(condition, bound) else StepKind.TEST
         case Aggregate():
             return StepKind.AGGREGATE
+        case _ if not binds_more:
+            return StepKind.WEIGH
         case Atom():
-            return StepKind.SCAN if binds_more else StepKind.WEIGH
+            return StepKind.SCAN
         case Lookup():
-            return StepKind.LOOKUP if binds_more else StepKind.WEIGH
-        case Not() | Known() | And() | Or() | AtLeast() | Weighted() | Unless():
-            return StepKind.ALTERNATIVES if binds_more else StepKind.WEIGH
-    assert_never(condition)
+            return StepKind.LOOKUP
+    return StepKind.ALTERNATIVES
 
 
 def requirement(step: Step, threshold: float) -> Requirement:
@@ -113,10 +109,8 @@ def aggregate_outputs(aggregate: Aggregate, bound: Set[Var]) -> tuple[Expression
 def needs_search(condition: Condition, bound: Set[Var], threshold: float) -> bool:
     """Whether a condition's certainty is that of its best match, and not just a formula of its parts' certainties."""
     match condition:
-        case Not() | Or() | AtLeast() | Weighted():
+        case Not():
             return False
-        case Atom() | Known():
-            return not variables(condition) <= bound
         case Lookup(_, _, value):
             return type(value) is Var and value not in bound
         case And(parts):
@@ -125,7 +119,7 @@ def needs_search(condition: Condition, bound: Set[Var], threshold: float) -> boo
             return _are_linked(condition, (body,), bound) or (threshold >= 0 and can_fail(body))
         case Constraint() | Aggregate():
             return True
-    assert_never(condition)
+    return not children(condition) and not variables(condition) <= bound
 
 
 def search_threshold(condition: Condition, threshold: float) -> float:
@@ -143,12 +137,7 @@ def _are_linked(whole: Condition, parts: tuple[Condition, ...], bound: Set[Var])
 
 def _keeps_its_values(condition: Condition) -> bool:
     """Whether the values that it fetches for comparisons are used only inside it."""
-    match condition:
-        case Constraint() | And() | Or() | AtLeast() | Weighted() | Unless():
-            return True
-        case Atom() | Not() | Known() | Aggregate() | Lookup():
-            return False
-    assert_never(condition)
+    return type(condition) is Constraint or (type(condition) is not Aggregate and bool(children(condition)))
 
 
 def split(condition: Condition, scope: Set[Var], threshold: float) -> list[Step]:
@@ -190,6 +179,4 @@ def can_fail(condition: Condition) -> bool:
             return function.can_fail
         case Aggregate():
             return True
-        case Atom() | Not() | Known() | Constraint() | And() | Or() | AtLeast() | Weighted() | Unless():
-            return any(map(can_fail, children(condition)))
-    assert_never(condition)
+    return any(map(can_fail, children(condition)))

@@ -42,7 +42,7 @@ def _inputs(kind: Kind) -> Inputs:
             return Inputs("", "number")
         case Kind.DATE:
             return Inputs("", "date")
-        case Kind.TEXT:
+        case Kind.TEXT | Kind.OTHER:
             return Inputs("", "text")
         case Kind.LIST:
             return Inputs("", "lines")
