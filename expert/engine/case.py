@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from expert.compile.queries import read_patterns
-from expert.engine.actions.effects import unknown_operand
+from expert.engine.actions.effects import call, unknown_operand
 from expert.engine.budget import FIRING_LIMIT
 from expert.engine.engine import Engine
 from expert.engine.factbase import Bulk
@@ -17,12 +17,9 @@ from expert.engine.reasoner import Reasoner
 from expert.engine.supports import check_computed
 from expert.functions.calls import ProgramFunctions
 from expert.inputs.clock import read_clock
-from expert.model.diagnostics import InputError, suggest
 from expert.model.logic import Atom, Condition, leaves
-from expert.model.names import fold
 from expert.model.rules import Action, Rule, Verb
 from expert.model.terms import Given, Relation, Row, Statement
-from expert.values import to_python
 
 if TYPE_CHECKING:
     from expert.engine.actions.agenda import Agenda
@@ -166,15 +163,9 @@ class Case(Reasoner):
         return (*row, cf)
 
     def call(self, rule: Rule, action: Action, operands: Row) -> None:
-        """DO CALL, given the function's name and then its arguments."""
-        functions, (name, *arguments) = self.settings.functions, operands
-        if functions is None:
-            return
-        function = next((function for known, function in functions.items() if fold(known) == fold(name)), None)
-        if function is None:
-            hint = suggest(name, functions) or f'Pass it from Python: rulebase.run(facts, functions={{"{name}": ...}})'
-            raise InputError(f"rule {rule.name} calls {name}, which is not a registered function", action.span, hint)
-        function(*map(to_python, arguments))
+        """DO CALL, unless this is a replay."""
+        if self.settings.functions is not None:
+            call(self.settings.functions, rule, action, operands)
 
     def open_agenda(self) -> "Agenda":
         """The agenda, which is built only when a rule with actions first needs one."""

@@ -1,17 +1,18 @@
 """Working out the operands of actions, and the texts of PRINT and ADVICE."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from expert.engine.memory import Memory
 from expert.engine.query.compiled import Query
 from expert.language.writing import show_expression
-from expert.model.diagnostics import InputError
+from expert.model.diagnostics import InputError, suggest
 from expert.model.logic import Expression, Var, fetching, sources
+from expert.model.names import fold
 from expert.model.rules import Action, Rule, Template, Verb, wildcards
 from expert.model.scope import ALWAYS
 from expert.model.terms import Row
-from expert.values import show
+from expert.values import show, to_python
 
 
 class Operands:
@@ -57,3 +58,13 @@ def unknown_operand(rule: Rule, action: Action) -> InputError:
     needed = ", ".join(show_expression(x, {}) for x in (*action.operands, action.cf) if sources([x]))
     message = f"rule {rule.name} cannot {action.verb}: {needed} is unknown"
     return InputError(message, action.span, "Give it a FACT or a DEFAULT.")
+
+
+def call(functions: Mapping[str, Callable[..., object]], rule: Rule, action: Action, operands: Row) -> None:
+    """DO CALL, given the function's name and then its arguments."""
+    name, *arguments = operands
+    function = next((function for known, function in functions.items() if fold(known) == fold(name)), None)
+    if function is None:
+        hint = suggest(name, functions) or f'Pass it from Python: rulebase.run(facts, functions={{"{name}": ...}})'
+        raise InputError(f"rule {rule.name} calls {name}, which is not a registered function", action.span, hint)
+    function(*map(to_python, arguments))
