@@ -46,7 +46,7 @@ class Domain:
         self.every = (2 << len(values)) - 1
         self.places = {value: place for place, value in enumerate(values, 1)}
         self.is_term = subject is not None and None in subject.row
-        self.ordered = (self.is_term or formula is not None) and not any(isinstance(v, str) for v in values)
+        self.ordered = (self.is_term or formula is not None) and can_be_ordered(values)
         self.opaque = subject is None and formula is None
 
     @property
@@ -143,6 +143,11 @@ def point_type(point: Point) -> object:
     return date if isinstance(point, date) else float
 
 
+def can_be_ordered(values: Collection[Value]) -> bool:
+    """Whether some values all lie on one scale."""
+    return all(map(is_point, values)) and len(set(map(point_type, values))) < 2
+
+
 def points_around(constants: Collection[Point], limits: tuple[Point, Point] | None = None) -> list[Point]:
     """Each constant, and a point from each stretch between and beyond them. Empty if they cannot be put in order.
 
@@ -150,7 +155,7 @@ def points_around(constants: Collection[Point], limits: tuple[Point, Point] | No
     [17, 18, 19, 24.9, 24.95, 25, 26]
     """
     marked = {*constants, *(limits or ())} or {1}
-    if len(set(map(point_type, marked))) > 1:
+    if not can_be_ordered(marked):
         return []
     points = sorted(marked)
     between = [inner for low, high in pairwise(points) for inner in _between(low, high)]

@@ -13,7 +13,18 @@ from itertools import combinations
 from math import comb
 from typing import Any, NamedTuple
 
-from expert.check.domains import NO, OTHER, UNKNOWN, YES, Domain, Point, is_point, point_type, points_around
+from expert.check.domains import (
+    NO,
+    OTHER,
+    UNKNOWN,
+    YES,
+    Domain,
+    Point,
+    can_be_ordered,
+    is_point,
+    point_type,
+    points_around,
+)
 from expert.check.formulas import FALSE, TRUE, Formula, both, join, negate
 from expert.check.totals import Totals
 from expert.check.usage import patterns_read, row_of
@@ -142,13 +153,12 @@ class PremiseFormulas:
         one term, but a table's column is taken to have one.
         """
         options, constants = list(attribute.options), self.constants[attribute]
-        words = any(isinstance(option, str) for option in options)
         rivals = attribute.valued.concluded and attribute not in self._columns
         if attribute.kind == Kind.ONE_OF:
-            return [] if rivals else options if words else sorted(options)
+            return [] if rivals else sorted(options) if can_be_ordered(options) else options
         if not attribute.single and (attribute.kind == Kind.ANY_OF or attribute.bare or attribute in self._several):
             return []
-        if (words or attribute.type is TEXT) and not attribute.numeric:
+        if (not all(map(is_point, options)) or attribute.type is TEXT) and not attribute.numeric:
             tested = [row[-1] for row in attribute.valued.slots]  # a TEXT attribute has no options
             return [] if rivals else list(dict.fromkeys([*options, *tested, OTHER]))
         if attribute.total:

@@ -15,7 +15,7 @@ from expert.model.logic import Arithmetic, Expression
 from expert.model.names import fold
 from expert.model.rules import Action, Conclusion, Template, Verb
 from expert.model.terms import Attribute, Relation
-from expert.values import BUILTINS
+from expert.values import BUILTINS, NUMBER, TEXT
 
 _META_VERBS = (Verb.PREFER, Verb.DEFER, Verb.STRATEGY)
 
@@ -141,6 +141,9 @@ def _addend(node: syntax.Increment, part: _Part, attribute: Attribute, reader: C
     if part.verb or part.denied:
         hint = f"Write: DO SET {attribute.name} = {attribute.name} + 1"
         raise InputError("only a conclusion can add to a total", node.span, hint)
+    if (kind := reader.type_of(node.amount)) and kind not in (NUMBER, TEXT):
+        message = f"a total adds up numbers, and {write(node.amount)} is a {kind.name}"
+        raise InputError(message, node.amount.span, "Add a number, or use SUM(... FOR ...).")
     return Arithmetic((0, reader.number(node.amount)), (node.operator[0],))
 
 

@@ -1,12 +1,13 @@
 """Choosing from a menu by a value's label, its name, its number or its first letters."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 
 from expert.inputs.typed import Phrases, parted, unquoted
 from expert.locales.presenter import Entry
 from expert.model.diagnostics import InputError
 from expert.model.names import fold
-from expert.values import Value, numeral
+from expert.values import SpellingError, Value, numeral, read_literal
 
 
 def is_numbered(options: Sequence[Value]) -> bool:
@@ -64,8 +65,9 @@ class Menu:
                 hint = gettext("Choose from 1 to %(count)s, or type the value.", count=len(self.options))
                 raise InputError(gettext("there is no number %(number)s on the menu", number=number), hint=hint)
             return self.options[number - 1]
-        if number is not None and number in self._label:
-            return number
+        with suppress(SpellingError):
+            if (value := read_literal(text) if number is None else number) is not None and value in self._label:
+                return value
         return self.named(unquoted(text) or text)
 
     def _begun(self, text: str) -> Value | None:

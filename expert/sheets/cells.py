@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from expert.model.names import fold
 from expert.sheets.sheet import word
 from expert.tables import to_number
 from expert.tables.numerals import CODE, decimal_mark
-from expert.values import DURATION, ComputeError, SpellingError, numeral, read_date, show
+from expert.values import DURATION, ORDERINGS, ComputeError, SpellingError, numeral, read_date, read_literal, show
 
 BLANKS = frozenset(("", "-", "\u2013", "\u2014", "*"))
 """The cells that test nothing, or conclude nothing."""
@@ -79,7 +80,7 @@ class SheetCells(NamedTuple):
     read_date: Callable[[str], date | None] = read_date
 
     def constant(self, cell: RawCell) -> Constant | None:
-        """The number or date that a cell spells."""
+        """The number, date or other literal that a cell spells."""
         text, span = cell
         if text.isascii() and text.isdigit() and (whole := numeral(text)) is not None:
             return Constant(whole, span, text)
@@ -87,11 +88,12 @@ class SheetCells(NamedTuple):
             if not CODE.match(text) and (number := to_number(text, self.decimal)) is not None:
                 return Constant(number, span, show(number))
             day = self.read_date(text) if re.search(r"\b[0-9]{4}", text) else None
+            value = read_literal(text) if day is None else day
         except SpellingError as error:
             raise InputError(str(error), span, f"{error.hint} If it is no date, put it in double quotes.") from None
         except InputError as error:
             raise InputError.of(d._replace(span=span) for d in error.diagnostics) from None
-        return None if day is None else Constant(day, span, show(day))
+        return None if value is None else Constant(value, span, show(value))
 
     def certainty(self, cell: RawCell) -> Expr:
         """A number, a percentage, a certainty word or a formula."""
@@ -278,10 +280,8 @@ def _refuse_misleading(cell: RawCell) -> None:
 
 def within(subject: Expr, low: Expr | None, high: Expr | None, closed: tuple[bool, bool], span: Span) -> Expr:
     """The condition that a subject lies in a range. `closed` says which of the two ends belong to it."""
-    if isinstance(low, Constant) and isinstance(high, Constant):
-        first, last = low.value, high.value
-        comparable = type(first) is type(last) or (isinstance(first, int | float) and isinstance(last, int | float))
-        if comparable and not getattr(first, "tzinfo", None) and not getattr(last, "tzinfo", None) and first > last:  # type: ignore[operator]
+    with suppress(ComputeError):  # ends of different types, which the compiler refuses
+        if isinstance(low, Constant) and isinstance(high, Constant) and ORDERINGS[">"](low.value, high.value):
             raise InputError("this range runs backwards, so nothing is in it", span, "Put its lower end first.")
     signs = tuple(["<=" if is_closed else "<" for end, is_closed in zip((low, high), closed, strict=True) if end])
     return syntax.Comparison(tuple(filter(None, (low, subject, high))), signs, span)

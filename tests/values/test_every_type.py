@@ -24,7 +24,7 @@ RULE copied: IF size IS KNOWN THEN copy = MAX(size, {low})
 DECISIONS bands (FIRST):
   | IF size | THEN band |
   | <= {low} | small |
-  | > {low} | large |
+  | ({low}..{most}] | large |
 END
 """
 JOINS = """\
@@ -121,9 +121,20 @@ def test_the_commands(kind, expert_command, folder):  # noqa: F811
     assert "large" in expert_command("consult", "old.rules", typed=f"help\n{kind.high}\n").out
 
 
+def test_a_choice_among_values_is_checked(kind, expert_command, folder):  # noqa: F811
+    rules = f"ASK size ONE OF ({kind.high}, {kind.low})\nIF size IS {kind.low} AND size IS {kind.high} THEN both"
+    (folder / "choice.rules").write_text(rules)
+    assert "can never hold" in expert_command("check", "choice.rules").out
+
+
 def test_the_web_page(kind):
     page = Page(site_of(kind.plain)).type(kind.high).press()
     assert "large" in page.text
+
+
+def test_a_total_takes_only_numbers():
+    with pytest.raises(expert.InputError, match="a total adds up numbers, and 3 days is a duration"):
+        expert.parse("IF late THEN delay += 3 days AND due = 2026-01-01 + delay")
 
 
 def test_a_type_with_no_question_of_its_own_is_asked_for_by_example():
