@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from math import inf
+from operator import attrgetter
 from typing import Any
 
 from expert.compile.program import Program
@@ -12,6 +13,7 @@ from expert.values import Value, to_python
 
 Place = tuple[float | str, ...]
 """A sort key."""
+_MERIT = attrgetter("goal", "fact.cf")
 
 
 class Ordering:
@@ -45,12 +47,13 @@ class Ordering:
         return sorted(facts, key=lambda fact: self.attributes.get(fact.statement.relation.attribute, inf))
 
     def conclusions(self, findings: list[Finding]) -> list[Finding]:
-        """Goals first. A fuzzy set is only a step on the way to a number, so it follows what is as certain."""
-        if len(findings) < 2:
-            return findings
         if len({finding.fact.attribute for finding in findings}) < len(findings):
             findings = sorted(findings, key=lambda finding: self._within_attribute(finding.fact))
-        return sorted(findings, key=self._key)
+        return best_first(sorted(findings, key=lambda finding: self.of_relation(finding.fact.statement.relation)))
+
+    def of_relation(self, relation: Relation) -> Place:
+        """A fuzzy set is only a step on the way to a number, so it follows the other conclusions."""
+        return relation is relation.attribute.sets, self.attributes.get(relation.attribute, inf)
 
     def _within_attribute(self, fact: Fact) -> Place:
         relation, row = fact.statement
@@ -58,8 +61,8 @@ class Ordering:
             return relation.slots.get(row, inf), False, 0
         return self._place(relation.attribute, row[0]) if row else ()
 
-    def _key(self, finding: Finding) -> Place:
-        fact = finding.fact
-        relation = fact.statement.relation
-        attribute = relation.attribute
-        return not finding.goal, -fact.cf, relation is attribute.sets, self.attributes.get(attribute, inf)
+
+def best_first(findings: list[Finding]) -> list[Finding]:
+    """Sort in place: goals first, then by certainty. Equals keep their order."""
+    findings.sort(key=_MERIT, reverse=True)
+    return findings

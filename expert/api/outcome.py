@@ -1,50 +1,46 @@
-"""A finished run of generated code (see `expert.engine.propositional`).
+"""A run of generated code (see `expert.engine.propositional`), and its result.
 
 Values, certainties, facts and conclusions are read straight from its state. For anything else, such as a proof or a
 trace, the general engine first runs the same case, so every other method of `Result` serves unchanged.
 """
 
 import warnings
-from collections.abc import Container, Sequence
-from functools import lru_cache, partial
-from typing import Any, cast
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
 
+from expert.api.listing import PLAIN, WHOLE, Listing, fact
 from expert.api.ordering import Ordering
 from expert.api.result import Result
 from expert.compile.program import Program
 from expert.compile.queries import read_patterns, read_query
+from expert.engine.actions.effects import call
 from expert.engine.case import Case, Settings
 from expert.engine.engine import Engine
-from expert.engine.propositional.actions import Effect
-from expert.engine.propositional.compiled import SETBACKS, GeneratedCode, can_hold, compile_rules
+from expert.engine.propositional.compiled import SETBACKS, GeneratedCode, compile_rules
+from expert.engine.propositional.cycle import Cycle
 from expert.engine.propositional.generator import Derived
 from expert.engine.propositional.inputs import EntryFacts
-from expert.engine.propositional.runtime import is_contradictory, is_settled
-from expert.engine.propositional.terms import State, UnusualError, term_of, value_of
+from expert.engine.propositional.lines import LineReader
+from expert.engine.propositional.runtime import is_contradictory
+from expert.engine.propositional.terms import State, Values, can_hold, term_of, value_of
 from expert.explain.figures import rounded
 from expert.explain.findings import Contradiction, Fact, Finding
+from expert.functions.calls import ProgramFunctions
 from expert.inputs.python_values import as_record
 from expert.inputs.records import Record, UnusedFactWarning, flatten
 from expert.inputs.vocabulary import Vocabulary
 from expert.model.logic import Atom, Condition, Var
 from expert.model.names import fold
-from expert.model.rules import Verb
-from expert.model.terms import Given, Relation, Role, Row, Statement
-from expert.uncertainty.certainty import word
+from expert.model.terms import Given
+from expert.uncertainty.certainty import TINY
 from expert.values import Value, to_python
 
 _MOST_TEXTS = 1000  # remembered beyond one for each clause, since callers' spellings have no end
-_PLAIN = frozenset((str, int, float))
-_WHOLE = 1.5 * 2**52
-"""Adding this and taking it away again rounds to a whole number, several times faster than round()."""
-_new = tuple.__new__  # makes a named tuple in a third of the time that its own constructor takes
-
-Listing = tuple[Relation, Row, Container[Value | None], int, int | None]
-"""For a term's conclusions: the term, the values that are goals, where it is given, and where its addends are."""
 
 
-def runner_for(engine: Engine) -> "Runner | None":
-    compiled = compile_rules(engine)
+def runner_for(engine: Engine, strategy: Sequence[str]) -> "Runner | None":
+    compiled = compile_rules(engine, strategy)
     return Runner(compiled) if compiled else None
 
 
@@ -53,60 +49,80 @@ class Runner:
 
     def __init__(self, compiled: GeneratedCode) -> None:
         self.compiled, self.program = compiled, compiled.engine.program
-        self.read, self.derive, self.act = compiled.reader.from_mapping, compiled.derive, compiled.act
+        self.read, self.derive, self.actions = compiled.reader.from_mapping, compiled.derive, compiled.actions
+        self.lines = LineReader(compiled.reader)
         self.vocabulary, self.nested = self.program.vocabulary, self.program.vocabulary.paths.nested
         self.terms = list(compiled.terms)
         self.weighs_evidence = any(relation.evidence is not relation for relation, _ in self.terms)  # frames, networks
         self.ordering = Ordering(self.program)
-        self.word = lru_cache(1024)(partial(word, words=self.program.vocabulary.words))
+        self.listing = Listing(compiled, self.ordering)
+        acts_on_evidence = self.weighs_evidence and compiled.engine.acts_on_memory
+        self.lists = compiled.goals is not None and compiled.advise is not None and not acts_on_evidence
+        self.advise = compiled.advise if self.program.advice else None
         room = _MOST_TEXTS + len(self.program.clauses)
         self.statement = lru_cache(room)(self._statement)
         self.terms_named = lru_cache(room)(self._terms_named)
         self.valued: dict[str, int] = {}  # those of the texts that name one term with values
-        self.addends = {r.attribute: k for k, (r, args) in enumerate(self.terms) if r.role is Role.ADDEND and not args}
-        self.listed = {
-            number: self.listing(number)
-            for number, (relation, _) in enumerate(self.terms)
-            if (relation.concluded and not relation.role) or number in (compiled.goals or ())
-        }
 
-    def listing(self, number: int) -> Listing:
-        relation, args = self.terms[number]
-        goals = (self.compiled.goals or {}).get(number, ())
-        evidence = self.compiled.terms.get((relation.evidence, args), number)
-        return relation, args, goals, evidence, self.addends.get(relation.attribute)
-
-    def run(self, case: object) -> "GeneratedResult | None":
-        """None if the case is not a mapping or a record, or if the general engine must read it or run it."""
+    def run(self, case: Any, settings: Settings, scratch: Values | None) -> "GeneratedResult | None":
+        """None if the general engine must read the facts or run them. A case with functions needs its own `scratch`."""
         notes: list[EntryFacts] = []
+        facts: object
         try:
-            if type(case) is dict:
-                facts = cast("dict[str, Any]", flatten(self.vocabulary, case)) if self.nested else case.copy()
-            elif (record := None if isinstance(case, Given) else as_record(case)) is not None:
-                facts = dict(flatten(self.vocabulary, record if record is case else Record(record)))
+            if type(case) is dict and not self.nested:
+                facts = copy = case.copy()
+                given = self.read(copy, notes)
+            elif read := self._read_other(case, notes):
+                facts, given = read
             else:
                 return None
-            given = self.read(facts, notes)
-            outcome = GeneratedResult(self, facts, given, self.derive(given), notes)
-            if self.act:
-                outcome.carry_out(self.act(outcome.state, given), None)
+            if scratch:
+                given[-1] = scratch
+            result = GeneratedResult(self, facts, settings, self.derive(given), notes)
+            cycle = self.actions and result.act()
         except SETBACKS:
             return None
-        for note in notes:
-            for message in note.warnings:
+        if notes:
+            for message in (message for note in notes for message in note.warnings):
                 warnings.warn(message, UnusedFactWarning, stacklevel=3)
-        return outcome
+        if cycle:
+            _call(cycle, settings)
+        return result
+
+    def _read_other(self, case: object, notes: list[EntryFacts]) -> tuple[object, State] | None:
+        """Text or a record, as facts that nothing can change afterwards and as a state."""
+        if case is None or type(case) is str or (type(case) is list and all(type(line) is str for line in case)):
+            clock: dict[str, Any] = {}
+            text = case if isinstance(case, str) else "\n".join(case or ())
+            return [text, clock], self.lines.read(text, clock)
+        if (record := None if isinstance(case, Given) else as_record(case)) is None:
+            return None
+        facts = dict(flatten(self.vocabulary, record if record is case else Record(record)))
+        return facts, self.read(facts, notes)
 
     def run_case(self, case: Case) -> "GeneratedResult | None":
         """The same for facts in any form, which a case has read."""
+        if case.goals is not self.program.goals and any(each.arity for each in case.engine.required):
+            return None  # these goals may require a term that no rule names
         try:
             given = self.compiled.reader.from_memory(case.memory)
-            outcome = GeneratedResult(self, case, given, self.derive(given), ())
-            effects = self.act(outcome.state, given) if self.act else ()
+            result = GeneratedResult(self, case, case.settings, self.derive(given), ())
+            cycle = self.actions and result.act()
         except SETBACKS:
             return None
-        outcome.carry_out(effects, case)
-        return outcome
+        if cycle:
+            _call(cycle, case.settings)
+        return result
+
+    def scratch(self, functions: Mapping[str, Callable[..., object]]) -> dict[Any, Any]:
+        return {ProgramFunctions: ProgramFunctions(functions, Vocabulary(self.vocabulary))}
+
+    def hand_over(self, scratch: dict[Any, Any], case: Case) -> None:
+        """Give a case what generated code has had from a program's functions, so that none is called twice."""
+        earlier, own = scratch[ProgramFunctions], case.memory.cache()[ProgramFunctions]
+        own.functions, own.results = earlier.functions, earlier.results.copy()
+        for word in (value for value in own.results.values() if isinstance(value, str)):
+            case.vocabulary.keep(word)
 
     def _statement(self, text: str) -> tuple[int, Value] | None:
         """The term and value that a text names, if it is one statement."""
@@ -134,28 +150,34 @@ class Runner:
         return self.compiled.terms.get(term_of(atom.relation, atom.columns)) if derived else None
 
 
+def _call(cycle: Cycle, settings: Settings) -> None:
+    """DO CALL waits until the run has succeeded, since the general engine would otherwise call again."""
+    for rule, action, operands in cycle.calls:
+        call(settings.functions or {}, rule, action, operands)
+
+
 class GeneratedResult(Result):
-    __slots__ = ("_case", "_derived", "_given", "_notes", "_output", "_runner", "_start")
+    __slots__ = ("_case", "_derived", "_notes", "_output", "_runner", "_settings", "_start")
 
     def __init__(
-        self, runner: Runner, start: dict[str, Any] | Case, given: State, derived: Derived, notes: Sequence[EntryFacts]
+        self, runner: Runner, start: object, settings: Settings, derived: Derived, notes: Sequence[EntryFacts]
     ) -> None:
-        self._runner, self._start, self._given, self._derived = runner, start, given, derived
+        """`start` is the facts, or a case that has read them."""
+        self._runner = runner
+        self._start = start
+        self._settings = settings
+        self._derived = derived
         self._notes = notes
         self._case: Case | None = None
 
-    @property
-    def state(self) -> State:
-        return self._derived[0]
-
-    def carry_out(self, effects: Sequence[Effect], case: Case | None) -> None:
-        """Only a `case` has the functions to call."""
-        self._output = [text for _, action, text in effects if action.verb == Verb.PRINT]
-        for rule, action, operands in effects:
-            if action.verb == Verb.CALL:
-                if case is None:
-                    raise UnusualError
-                case.call(rule, action, operands)
+    def act(self) -> Cycle:
+        assert self._runner.actions
+        cycle = Cycle(self._runner.actions, self._derived)
+        cycle.run(self._settings.limit)
+        self._output, confirmed = cycle.output, self._derived[2]
+        for term, values in cycle.asserted.items():
+            confirmed[term] = values.union(confirmed.get(term, ()))
+        return cycle
 
     @property
     def case(self) -> Case:  # type: ignore[override]
@@ -164,8 +186,9 @@ class GeneratedResult(Result):
             if isinstance(self._start, Case):
                 case = self._start.again()
             else:
-                case = Case(self._runner.compiled.engine, Settings())
+                case = Case(self._runner.compiled.engine, self._settings._replace(functions=None))
                 case.begin(self._start)
+                self._runner.hand_over(self._derived[0][-1], case)
             case.run()
             self._case, self._backward, self._trace = case, None, None
         return self._case
@@ -182,14 +205,16 @@ class GeneratedResult(Result):
         if place is None:
             return super().cf(statement)
         cf = self._derived[0][place[0]].get(place[1], 0.0)
-        return (cf and (cf * 1e12 + _WHOLE - _WHOLE) / 1e12) or 0.0
+        return (cf and (cf * 1e12 + WHOLE - WHOLE) / 1e12) or 0.0
 
     def values(self, term: str, decimal: bool = False) -> dict[Any, float]:
         runner, state = self._runner, self._derived[0]
-        if term in runner.valued and len(values := state[runner.valued[term]]) == 1:  # one certain value is usual
-            (value,) = values
-            if values[value] == 1.0:
-                return {value if type(value) in _PLAIN and not decimal else to_python(value, decimal): 1.0}
+        if term in runner.valued and len(values := state[runner.valued[term]]) < 2:  # which needs no ordering
+            for value in values:
+                if (cf := values[value]) > TINY:
+                    plain = value if type(value) in PLAIN and not decimal else to_python(value, decimal)
+                    return {plain: cf if cf == 1.0 else rounded(cf)}
+            return {}
         if (numbers := runner.terms_named(term)) is None:
             return super().values(term, decimal)
         statements = ((runner.terms[k][0], *entry) for k in numbers for entry in state[k].items())
@@ -197,7 +222,7 @@ class GeneratedResult(Result):
 
     @property
     def output(self) -> list[str]:
-        return list(self._output) if self._runner.act else []
+        return list(self._output) if self._runner.actions else []
 
     @property
     def _program(self) -> Program:
@@ -214,8 +239,8 @@ class GeneratedResult(Result):
         if omitted or runner.weighs_evidence or any(note.omitted for note in self._notes):
             return super().facts
         found = [
-            _fact(relation, args, value, rounded(cf), value in given)
-            for (relation, args), values, given in zip(runner.terms, self.state, self._given, strict=False)
+            fact(relation, args, value, cf if cf == 1.0 else rounded(cf), value in given)
+            for (relation, args), values, given in zip(runner.terms, *self._derived[:2], strict=False)
             if values and not relation.role
             for value, cf in values.items()
         ]
@@ -224,50 +249,17 @@ class GeneratedResult(Result):
     @property
     def contradictions(self) -> list[Contradiction]:
         """Describing one takes working memory, but there is seldom any."""
-        state = self._derived[0]
-        found = any(is_contradictory(each[0], state[number]) for number, each in self._runner.listed.items())
+        state, terms = self._derived[0], self._runner.terms
+        found = any(is_contradictory(terms[number][0], state[number]) for number in self._runner.listing.numbers)
         return super().contradictions if found else []
 
     @property
     def conclusions(self) -> list[Finding]:
-        runner, state = self._runner, self._derived[0]
-        own_goals = isinstance(self._start, Case) and self._start.goals is not runner.program.goals
-        if runner.compiled.goals is None or runner.compiled.advise is None or own_goals:
+        runner, derived = self._runner, self._derived
+        if not runner.lists or (type(self._start) is Case and self._start.goals is not runner.program.goals):
             return super().conclusions
-        advice: dict[int, dict[Value, list[str]]] = {}
         try:
-            for number, value, text in runner.compiled.advise(state, self._given):
-                if text not in (texts := advice.setdefault(number, {}).setdefault(value, [])):
-                    texts.append(text)
+            advice = runner.advise(derived[0], derived[1]) if runner.advise else ()
         except SETBACKS:
             return super().conclusions
-        listed = runner.listed
-        if advice and not advice.keys() <= listed.keys():
-            listed = {number: runner.listing(number) for number in advice} | listed
-        return runner.ordering.conclusions(self._findings(listed, advice))
-
-    def _findings(self, listed: dict[int, Listing], advice: dict[int, dict[Value, list[str]]]) -> list[Finding]:
-        """The choice that `expert.explain.findings` makes from working memory: goals, advice, and what is new."""
-        (state, confirmed, assumed), word, found = self._derived, self._runner.word, []
-        for number, (relation, args, goals, evidence, addends) in listed.items():
-            given, texts = self._given[evidence], advice.get(number, ())
-            for value, cf in state[number].items():
-                cf = (cf and (cf * 1e12 + _WHOLE - _WHOLE) / 1e12) or 0.0
-                goal, is_given = None in goals or value in goals, value in given
-                if is_given:
-                    new = (number, value) in confirmed
-                elif addends is not None and value == 0:
-                    new = bool(state[addends])
-                else:
-                    new = relation.concluded and (evidence == number or (bool(cf) and not is_settled(relation, given)))
-                if goal or new or value in texts:
-                    fact = _fact(relation, args, value, cf, is_given)
-                    own = advice[number][value] if value in texts else []
-                    found.append(_new(Finding, (fact, word(cf), goal, own, (number, value) in assumed)))
-        return found
-
-
-def _fact(relation: Relation, args: Row, value: Value, cf: float, given: bool) -> Fact:
-    statement = _new(Statement, (relation, (*args, value) if relation.valued else args))
-    plain = value if type(value) in _PLAIN else to_python(value)
-    return _new(Fact, (relation.attribute.name, args, plain, cf, given, statement))
+        return runner.listing.conclusions(derived, advice)

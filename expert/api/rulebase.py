@@ -30,6 +30,7 @@ Frame = TypeVar("Frame")
 Names = str | Iterable[str]
 Functions = Mapping[str, Callable[..., object]]
 _PLAIN = Settings()
+_MOST_STRATEGIES = 8  # chains of them that get generated code
 RUNS_BEFORE_COMPILING = 10  # generating code costs about as much as loading the rulebase
 
 
@@ -42,7 +43,7 @@ class Rulebase:
     `engine`, `files`, `program` and `new_case` serve the front ends and the checker, and are not a stable interface.
     """
 
-    __slots__ = ("_loader", "_runner", "_runs", "engine", "files", "switched_off")
+    __slots__ = ("_by_strategy", "_loader", "_runner", "_runs", "engine", "files", "switched_off")
 
     def __init__(self, files: Files, without: tuple[str, ...] = ()) -> None:
         self.files, self.switched_off = files, without
@@ -50,6 +51,7 @@ class Rulebase:
             self.engine = Engine(build(files, without))
         self._runs = 0
         self._runner: Runner | None = None
+        self._by_strategy: dict[tuple[str, ...], Runner | None] = {}
         self._loader: MemoryLoader | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -104,27 +106,36 @@ class Rulebase:
 
         A fact that no rule uses draws an `UnusedFactWarning`.
         """
-        runner = self._runner or self._warm_up()
-        if backward or ((strategy or limit != FIRING_LIMIT) and self._has_rivals_or_actions):
-            runner = None
-        if runner and not (relations or functions or goals or strategy) and (found := runner.run(facts)):
+        runner, settings, scratch = self._runner or self._warm_up(), _PLAIN, None
+        if strategy or functions or backward or limit is not FIRING_LIMIT:
+            settings = settings_for(strategy, functions, limit)
+            runner = runner and (None if backward else self._runner_under(settings.strategy))
+            scratch = runner.scratch(functions) if runner and functions else None
+        if runner and not (relations or goals) and (found := runner.run(facts, settings, scratch)):
             return found
-        case = self.new_case(strategy, functions, limit)
+        case = Case(self.engine, settings)
         if relations or goals or not (self._loader and type(facts) is dict and self._loader.begin(case, facts)):
             case.begin(facts, relations, _names(goals) if goals else ())
             for stray in unused(case.vocabulary, case.memory.givens, case.goals):
                 warnings.warn(as_warning(stray), UnusedFactWarning, stacklevel=2)
         if backward:
             return _backward(case)
+        if runner and scratch:
+            runner.hand_over(scratch, case)
         if runner and (found := runner.run_case(case)):
             return found
         case.run()
         return Result(case)
 
-    @property
-    def _has_rivals_or_actions(self) -> bool:
-        """Whether a strategy or a firing limit could change a run."""
-        return bool(self.program.contests or self.program.triggers)
+    def _runner_under(self, strategy: tuple[str, ...]) -> "Runner | None":
+        """Strategies get code of their own, where there are rivals or actions for them to order."""
+        if not (strategy and (self.program.contests or self.program.triggers)):
+            return self._runner
+        from expert.api.outcome import runner_for
+
+        if strategy not in self._by_strategy and len(self._by_strategy) < _MOST_STRATEGIES:
+            self._by_strategy[strategy] = runner_for(self.engine, strategy)
+        return self._by_strategy.get(strategy)
 
     def _warm_up(self) -> "Runner | None":
         """Count a run. A rulebase that is run again and again gets a quick reader and, if it can, generated code."""
@@ -133,7 +144,7 @@ class Rulebase:
             from expert.api.outcome import runner_for
             from expert.engine.propositional.loading import MemoryLoader
 
-            self._runner, self._loader = runner_for(self.engine), MemoryLoader(self.engine)
+            self._runner, self._loader = runner_for(self.engine, ()), MemoryLoader(self.engine)
         return self._runner
 
     def session(

@@ -44,23 +44,33 @@ def from_millionths(count: int) -> Number:
 
 
 def add(a: Any, b: Any) -> Any:
+    if type(a) is int is type(b):
+        return within_limits(a + b)
     x, y = millionths(a), millionths(b)
     return _compute("+", a, b) if x is None or y is None else from_millionths(x + y)
 
 
 def subtract(a: Any, b: Any) -> Any:
+    if type(a) is int is type(b):
+        return within_limits(a - b)
     x, y = millionths(a), millionths(b)
     return _compute("-", a, b) if x is None or y is None else from_millionths(x - y)
 
 
 def multiply(a: Any, b: Any) -> Any:
+    if type(a) is int is type(b):
+        return within_limits(a * b)
     x, y = millionths(a), millionths(b)
-    return _compute("*", a, b) if x is None or y is None or x * y % MILLION else from_millionths(x * y // MILLION)
+    if x is None or y is None or (product := x * y) % MILLION:
+        return _compute("*", a, b)
+    return from_millionths(product // MILLION)
 
 
 def divide(a: Any, b: Any) -> Any:
-    x, y = millionths(a), millionths(b)
-    return _compute("/", a, b) if x is None or not y or x * MILLION % y else from_millionths(x * MILLION // y)
+    x, y = millionths(a), b
+    if type(b) is not int:
+        x, y = x and x * MILLION, millionths(b)
+    return _compute("/", a, b) if x is None or not y or x % y else from_millionths(x // y)
 
 
 def concatenate(a: Value, b: Value) -> str:

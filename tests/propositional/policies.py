@@ -20,6 +20,13 @@ DATES_AND_TEXT = (
     "LENGTH(note) > b",
     "order.total.net > 2",
 )
+NAMED_VALUES = (
+    "a IS ?v AND ?v > 1",
+    "colour IS ?w AND shade IS ?w",
+    "colour IS ?w AND NOT signs IS ?w",
+    "c IS ?v AND (?v < a OR owns home)",
+    "b IS ?v AND (owns home UNLESS c > ?v)",
+)
 DAYS = (date(2026, 1, 31), date(2026, 3, 1), date(2026, 3, 2), date(2020, 2, 29), datetime(2026, 3, 1, 9, 30))
 HEADER = """
 ATTRIBUTE colour ONE OF (red, green, blue, grey)
@@ -88,6 +95,7 @@ def rules(rng, numbers, words, conclusions):
     for _ in range(rng.randint(33, 45) if table else rng.randint(1, 5)):
         tests = [cell(rng, name) for name in columns if rng.random() < 0.95] if table else []
         tests += [condition(rng, numbers, words)] * (not tests or rng.random() < 0.03)
+        tests += [rng.choice(NAMED_VALUES)] * (rng.random() < (0.01 if table else 0.05))
         options = rng.choice(("PRIORITY 0",) * 8 + ("PRIORITY 1", "THRESHOLD 0.5") + ("THRESHOLD -1",) * (not table))
         lines.append(f"RULE r{rng.getrandbits(40)} ({options}): IF {' AND '.join(tests)} THEN {conclusions()}")
     if rng.random() < 0.5:
@@ -133,8 +141,83 @@ def policy(rng, frames=True, actions=False):
         "LET next = due + 1 month",
         'IF note IS KNOWN THEN greeting = "Re: {note}"',
         "GOAL grade, price, colour",
+        "ATTRIBUTE weight(?x) NUMBER REQUIRED\nIF owns home AND weight(box) > 1 THEN heavy\nFACT weight(box) is 2",
+        "IF b IS ?x AND ?y = ?x * 2 AND ?y > c THEN bonus = ?y AND score += ?x",
+        'ADVICE colour IS ?c "It is {?c}."',
     )
     return "\n".join(lines + [line for line in extras if rng.random() < 0.3])
+
+
+def change(rng, numbers):
+    word, name = rng.choice(WORDS), rng.choice(("colour", "signs", "shade", "grade", "phase"))
+    flag, number = rng.choice(("owns home", "done", "fine")), rng.choice(("a", "b", "c", "size(box)", "price"))
+    forms = (
+        f"SET {name} is {word}",
+        f"SET phase is {word}{cf(rng)}",
+        f"ASSERT {name} is {word}{cf(rng)}",
+        f"ASSERT {flag}{cf(rng)}",
+        f"ASSERT NOT {flag}",
+        f"ASSERT {flag} CF b / 200",
+        f"SET {number} = {expression(rng, numbers, 1)} + 0",
+        f"SET {number} = {number} + 1",
+        f"ASSERT {number} is {rng.choice(NUMBERS)}",
+        f"RETRACT {rng.choice((name, flag, number))}",
+        f"RETRACT {name} is {word}",
+        f'PRINT "{rng.random():.3} {{price}} {{phase}} {{{number}}}"',
+        f"CALL note({rng.choice(numbers)})",
+    )
+    return "DO " + ("HALT" if rng.random() < 0.02 else rng.choice(forms))
+
+
+def production_system(rng):
+    """Rules whose actions change what other rules and conclusions read."""
+    numbers, words = ["a", "b", "c", "size(box)", "score", "price"], ["colour", "signs", "shade", "owns home", "grade"]
+    tests = ["done", "NOT done", "fine", "done IS UNKNOWN", "phase IS KNOWN", "b IS ?n AND ?n < 4"]
+    tests += [f"phase {test} {word}" for word in WORDS for test in ("is", "is", "is not")]
+    lines = [HEADER, "ATTRIBUTE c NUMBER\nATTRIBUTE price NUMBER\nIF phase is pink AND done THEN fine CF 0.5"]
+    lines += [f"STRATEGY {rng.choice((*STRATEGIES, 'refractoriness'))}"] * (rng.random() < 0.5)
+    lines += rules(rng, numbers[:4], words[:4], lambda: f"score += {rng.choice(NUMBERS[:6])}")
+    lines += rules(rng, numbers[:5], words[:4], lambda: f"grade is {rng.choice(WORDS)}{cf(rng)}")
+    lines += rules(rng, numbers, words, lambda: change(rng, numbers)) if rng.random() < 0.4 else []
+    own = []
+    for k in range(rng.randint(2, 9)):
+        parts = [
+            rng.choice((rng.choice(tests), cell(rng, rng.choice(numbers + words)))) for _ in range(rng.randint(1, 2))
+        ]
+        parts += [condition(rng, numbers, words, 1)] * (rng.random() < 0.2)
+        actions = [change(rng, numbers) for _ in range(rng.randint(1, 3))]
+        actions += ["DO SET b = ?n + 1"] * (tests[5] in parts)
+        unless = f" UNLESS {rng.choice(tests[:3])}" * (rng.random() < 0.15)
+        own.append(
+            f"RULE act{k} (PRIORITY {rng.randrange(3)}): IF {' AND '.join(parts)}{unless} THEN {' AND '.join(actions)}"
+        )
+    lines += (
+        [f"GROUP own (STRATEGY {rng.choice(STRATEGIES)}):", *own[:3], "END", *own[3:]] if rng.random() < 0.1 else own
+    )
+    extras = (
+        "DEFAULT grade is grey",
+        "DEFAULT phase is red",
+        "DEFAULT c is 3",
+        "FACT phase is green",
+        "GOAL grade, done",
+    )
+    extras += ("IF grade is red THEN grade is blue CF 0.5", 'ADVICE phase is red "Stop at {a}."')
+    return "\n".join(lines + [line for line in extras if rng.random() < 0.3])
+
+
+def as_text(rng, facts):
+    """The plain ones among a case's facts, as lines that a person might type."""
+    lines = []
+    for name, entry in facts.items():
+        for value in entry if type(entry) is list else [entry]:
+            value, certainty = value if type(value) is tuple else (value, None)
+            if type(value) in (int, float, str, date, bool):
+                line = f"{'' if value else 'NOT '}{name}" if type(value) is bool else f"{name} is {value}"
+                line += f" CF {certainty}" * bool(certainty)
+                lines.append(
+                    rng.choice([line] * 6 + [f"FACT {line}", f"  {line}  # note", line.replace(" is ", " = ")])
+                )
+    return rng.choice((lines, "\n".join(lines), "\r\n".join(lines)))
 
 
 def case(rng):

@@ -25,15 +25,16 @@ def warmed(rulebase):
     return rulebase
 
 
-def general(rulebase, facts):
+def general(rulebase, facts, **settings):
     """A session never runs generated code."""
-    session = rulebase.session(facts)
+    session = rulebase.session(facts, **settings)
     session.run()
     return session
 
 
 def answers(view, rulebase):
     names = [name for name, attribute in rulebase.program.vocabulary.attributes.items() if not attribute.arity]
+    names = [name for name in names if name.upper() != "NOW"]  # which moves on between two runs
     conclusions = [
         (str(c), round(c.cf, 9), c.word, c.goal, c.advice, c.assumed, c.fact[:3], c.fact.given)
         for c in view.conclusions
@@ -46,14 +47,14 @@ def answers(view, rulebase):
 
 
 def all_facts(view):
-    return [(*fact[:3], round(fact.cf, 9), fact.given) for fact in view.facts]
+    return [(*fact[:3], round(fact.cf, 9), fact.given) for fact in view.facts if fact.attribute.upper() != "NOW"]
 
 
-def answers_or_error(run, rulebase, facts):
+def answers_or_error(run, rulebase, facts, **settings):
     try:
-        view = run(rulebase, facts)
+        view = run(rulebase, facts, **settings)
         return view, answers(view, rulebase)
-    except expert.InputError as error:
+    except expert.ExpertError as error:
         return None, str(error)
 
 
@@ -85,12 +86,36 @@ def test_it_agrees_with_the_general_engine_on_policies(monkeypatch):
         rng = Random(seed)
         rulebase = warmed(expert.parse(policies.policy(rng, frames=seed % 2, actions=seed % 3 == 0)))
         for facts in [policies.case(rng) for _ in range(12)]:
+            facts = policies.as_text(rng, facts) if seed % 4 == 1 else facts
             result, found = answers_or_error(expert.Rulebase.run, rulebase, facts)
             assert found == answers_or_error(general, rulebase, facts)[1], (seed, facts)
             cases, failed = cases + 1, failed + (result is None)
             served += isinstance(result, GeneratedResult) and result._case is None
             assert not result or all_facts(result) == all_facts(general(rulebase, facts)), (seed, facts)
     assert served > 0.4 * (cases - failed) > 0.2 * cases
+
+
+def test_it_agrees_with_the_general_engine_on_actions():
+    served = fired_again = succeeded = 0
+    for seed in range(settings.default.max_examples // 4):
+        rng = Random(seed)
+        rulebase = warmed(expert.parse(policies.production_system(rng)))
+        strategy = rng.choice(((), (), (), "specificity", "premise-cf"))
+        for facts in [policies.case(rng) | {"phase": rng.choice(policies.WORDS)} for _ in range(8)]:
+            outcomes = []
+            for run in expert.Rulebase.run, general:
+                calls = []
+                options = {"functions": {"note": calls.append}, "strategy": strategy, "limit": 60}
+                outcomes.append((*answers_or_error(run, rulebase, facts, **options), calls))
+            (result, *found), (session, *expected) = outcomes
+            assert found == expected, (seed, facts)
+            if result:
+                succeeded += 1
+                if isinstance(result, GeneratedResult):
+                    served += 1
+                    fired_again += session.case.resolver.cycle > len(session.case.resolver.last_fired)
+                assert all_facts(result) == all_facts(session), (seed, facts)
+    assert served > 0.5 * succeeded and fired_again > 0.02 * served > 0
 
 
 def test_an_index_changes_nothing_in_the_general_engine(monkeypatch):
@@ -106,7 +131,10 @@ def test_an_index_changes_nothing_in_the_general_engine(monkeypatch):
 
 
 def test_a_rulebase_with_a_variable_reads_its_facts_the_quick_way():
-    extra = [f"\nIF shade IS ?s THEN {then}" for then in ("seen(?s)", "DO ASSERT colour is red", "DO RETRACT signs")]
+    extra = [
+        f"\nIF shade IS ?s THEN seen(?s) AND {then}"
+        for then in ("noticed", "DO ASSERT colour is red", "DO RETRACT signs")
+    ]
     for seed in range(settings.default.max_examples // 16):
         rng = Random(seed)
         rulebase = warmed(expert.parse(policies.policy(rng, actions=seed % 2) + extra[seed % 3]))

@@ -1,33 +1,25 @@
 """`ADVICE` lines as generated code."""
 
 from collections.abc import Callable
-from typing import assert_never
 
 from expert.compile.program import Program
 from expert.engine.propositional.analysis import stored_term
 from expert.engine.propositional.premises import FunctionWriter
 from expert.engine.propositional.terms import State, Terms, UnsupportedError, UnusualError, value_of
 from expert.model.logic import (
-    Aggregate,
     And,
-    AtLeast,
     Atom,
     Condition,
     Constraint,
     Expression,
-    Known,
-    Lookup,
-    Not,
     Or,
     Read,
     Unless,
     Weighted,
     children,
-    fetching,
     operands,
 )
 from expert.model.rules import Template
-from expert.model.scope import ALWAYS
 from expert.values import Value, show
 
 Advise = Callable[[State, State], list[tuple[int, Value, str]]]
@@ -35,7 +27,7 @@ Advise = Callable[[State, State], list[tuple[int, Value, str]]]
 
 
 def generate_advice(program: Program, terms: Terms) -> Advise | None:
-    """None if some advice has variables."""
+    """None if some advice is about terms that it does not name outright."""
     try:
         return _generated(program, terms)
     except UnsupportedError:
@@ -66,9 +58,7 @@ def _subject(out: FunctionWriter, condition: Condition) -> str | None:
             return f"{out.terms[term]}, {out.value(read)}" if read and (term := stored_term(read)) else None
         case And() | Weighted() | Unless():
             return _subject(out, children(condition)[0])
-        case Not() | Known() | Or() | AtLeast() | Aggregate() | Lookup():
-            return None
-    assert_never(condition)
+    return None
 
 
 def text_source(out: FunctionWriter, template: Template) -> str:
@@ -78,5 +68,5 @@ def text_source(out: FunctionWriter, template: Template) -> str:
 def _piece(out: FunctionWriter, piece: Expression) -> str:
     if isinstance(piece, str):
         return out.constant(piece)
-    test = out.premise(fetching(ALWAYS, [piece]), 0.0).test
+    test = out.fetch([piece])
     return f"({out.constant(show)}({out.value(piece)}) if {test} else 'unknown')"

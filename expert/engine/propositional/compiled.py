@@ -1,18 +1,18 @@
 """A rulebase's generated code, with what is needed to give it facts and to find its answers."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from expert import collector
 from expert.compile.program import Program
-from expert.engine.case import Case, Settings
 from expert.engine.engine import Engine
-from expert.engine.propositional.actions import generate_actions
+from expert.engine.propositional.actions import ActionCode
 from expert.engine.propositional.advice import generate_advice
 from expert.engine.propositional.generator import Generator
 from expert.engine.propositional.inputs import FactReader
-from expert.engine.propositional.terms import Terms, UnsupportedError, UnusualError
+from expert.engine.propositional.schedule import schedule
+from expert.engine.propositional.terms import Terms, UnsupportedError, UnusualError, can_hold
 from expert.model.diagnostics import ExpertError
-from expert.model.terms import Relation
 from expert.values import Value
 
 SETBACKS = (UnusualError, ExpertError, ArithmeticError, TypeError, ValueError)
@@ -22,11 +22,12 @@ SETBACKS = (UnusualError, ExpertError, ArithmeticError, TypeError, ValueError)
 class GeneratedCode:
     def __init__(self, engine: Engine, strategy: Sequence[str] = (), watched: bool = False) -> None:
         self.engine, self.terms = engine, input_terms(engine.program)
-        self.act = generate_actions(engine.program, self.terms) if engine.program.triggers else None
-        self.derive = Generator(engine, self.terms, strategy, watched).function()
+        generator, blocks = partial(Generator, engine, self.terms, strategy, watched), list(schedule(engine.order))
+        self.derive = generator().function(blocks)
+        self.actions = ActionCode(generator, blocks) if engine.program.triggers else None
         self.advise = generate_advice(engine.program, self.terms)
         self.goals = _goals(engine.program, self.terms)
-        self.reader = FactReader(engine.program.vocabulary, self.terms, Case(engine, Settings()).memory.givens)
+        self.reader = FactReader(engine, self.terms, keeps_overridden=engine.acts_on_memory)
 
 
 def input_terms(program: Program) -> Terms:
@@ -36,11 +37,6 @@ def input_terms(program: Program) -> Terms:
         for relation in () if attribute.arity else filter(can_hold, attribute.relations):
             terms.add((relation, ()), (relation.evidence, ()))
     return terms
-
-
-def can_hold(relation: Relation) -> bool:
-    """An attribute with values has yes/no statements only if the rulebase uses it so as well."""
-    return relation.valued or relation.attribute.bare or not relation.attribute.has_values
 
 
 def _goals(program: Program, terms: Terms) -> dict[int, set[Value | None]] | None:
@@ -59,5 +55,7 @@ def compile_rules(engine: Engine, strategy: Sequence[str] = (), watched: bool = 
     try:
         with collector.paused():
             return GeneratedCode(engine, strategy, watched)
-    except (UnsupportedError, RecursionError, SyntaxError, MemoryError):  # the last three: too deep for Python's parser
+    except (UnsupportedError, UnusualError):
+        return None
+    except (RecursionError, SyntaxError, MemoryError):  # too deep for Python's parser
         return None

@@ -12,7 +12,8 @@ For `IF age < 18 THEN risk is high CF 0.8` it writes, with `k0` for the word `hi
     T[1] = t
 """
 
-from collections.abc import Callable, Sequence
+import itertools
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from expert.engine.conflict import Ranking
@@ -20,40 +21,54 @@ from expert.engine.engine import Engine
 from expert.engine.propositional.analysis import is_risky
 from expert.engine.propositional.index import Index, RuleCode, tests_of, useful_fields
 from expert.engine.propositional.premises import FunctionWriter, PremiseCode
-from expert.engine.propositional.runtime import TermCombiner, add_up, best_bid
-from expert.engine.propositional.schedule import Loop, Stage, fixed_order, schedule
+from expert.engine.propositional.runtime import TermCombiner, add_up, best_bid, reads_facts
+from expert.engine.propositional.schedule import Block, Loop, Stage, fixed_order, stages
 from expert.engine.propositional.supports import (
     FIRED,
     Branch,
     add_support,
+    adds_small_integer,
     branch_lines,
     checks,
     computes_value,
     note_firing,
     support,
 )
-from expert.engine.propositional.terms import State, Statements, Term, Terms, UnsupportedError, UnusualError, value_of
+from expert.engine.propositional.terms import (
+    Bid,
+    Marked,
+    State,
+    Supports,
+    Term,
+    Terms,
+    UnsupportedError,
+    UnusualError,
+    value_of,
+)
 from expert.engine.strategies import FORWARD, chain
 from expert.functions.defaults import Default
 from expert.functions.exclusive import ExclusiveGroup
 from expert.functions.totals import Total
 from expert.model.logic import Lookup, fetching
-from expert.model.rules import Clause
+from expert.model.rules import Clause, Conclusion, Rule
 from expert.model.scope import ALWAYS
-from expert.model.terms import Role, Row
+from expert.model.terms import Attribute, Relation, Role, Row
 from expert.values import Value
 
-Derived = tuple[State, Statements, Statements]
-"""The final state, the given statements that rules support too, and the statements that hold only by DEFAULT."""
+Derived = tuple[State, State, Marked, Marked]
+"""The final state, what is given, the given statements that rules support too, and those that hold only by DEFAULT."""
+Part = Callable[[State, State, Supports, Marked, Marked], None]
+"""Works out some blocks in a state."""
 
 _ROW = "T, G, t, more, p=1.0"  # the parameters of a function for one clause
 _PART = "T, G, more, confirmed, assumed"  # and of one for a part of a large rulebase
 _MOST_LINES = 10_000  # in one part, since Python needs about 5 kB a line to compile it
+_BIDS = Relation(Attribute("the agenda", 0), valued=True, role=Role.BID)
 _RULES_FOR_A_VARIABLE = 4  # with fewer, a network takes nearly all the time, and callers mostly query it
 
 
 class Generator:
-    """Its `function` raises UnsupportedError for a rulebase that needs the general engine.
+    """Writes one function. It raises UnsupportedError for a rulebase that needs the general engine.
 
     Code that is `watched` also records which rules fire.
     """
@@ -65,31 +80,62 @@ class Generator:
 
     def _check(self) -> None:
         program = self.engine.program
-        rules = [clause.rule for clause in program.clauses] + [trigger.rule for trigger in program.triggers]
-        if any(rule and rule.variables for rule in rules):
-            raise UnsupportedError("a rule has variables")
-        if any(each.required and each.arity for each in program.vocabulary.attributes.values()):
-            raise UnsupportedError("a term with arguments is required")
         chances = [chance.attribute for chance in program.networks.homes] if program.networks else []
         if any(each.arity for each in chances) or len(program.rules) < _RULES_FOR_A_VARIABLE * len(chances):
             raise UnsupportedError("it is mostly a network")
 
-    def function(self) -> Callable[[State], Derived]:
+    def function(self, blocks: Sequence[Block]) -> Callable[[State], Derived]:
+        """The function for a whole rulebase."""
         self._check()
         parts = []
-        for stage in schedule(self.engine.order):
+        for stage in itertools.chain(*blocks):
             if len(self.out.lines) > _MOST_LINES:
                 parts.append(self.out.function(_PART))
                 self.out = FunctionWriter(self.terms, self.watched, shared=False)
             self._stage(stage)
         out = self.out
         last, out.lines = out.lines, []
-        out.emit("T, more, confirmed, assumed = G.copy(), {}, [], []")
+        out.emit("T, more, confirmed, assumed = G.copy(), {}, {}, {}")
         out.emit(*["T[-1] = G[-1].copy()"] * bool(self.watched or self.engine.program.networks))
         out.emit(*[f"T[-1][{FIRED!r}] = []"] * self.watched, *(f"{out.constant(part)}({_PART})" for part in parts))
         out.lines += last
-        out.emit("return T, confirmed, assumed")
+        out.emit("return T, G, confirmed, assumed")
         return out.function("G")
+
+    def part(self, block: Block) -> Part:
+        """The function for one block, to work it out again after an action."""
+        for stage in block:
+            self._stage(stage)
+        return self.out.function(_PART)
+
+    def written(self, block: Block) -> list[int]:
+        """The terms that a block works out."""
+        found: list[Term] = []
+        for stage in stages(block):
+            relation = stage.term[0]
+            if relation.role is Role.BID:
+                found.append((self.engine.program.contests[relation.attribute.name].winners, ()))
+            elif relation.role is not Role.WINNER:
+                found += [(relation, args) for args in self._arguments(stage)]
+        return [self.terms[term] for term in dict.fromkeys(found)]
+
+    def matching(self, rules: Iterable[Rule]) -> Callable[[State, State], list[Bid]]:
+        """The function that lists those of some rules that hold. One in an exclusive group must have won."""
+        out, contests = self.out, self.engine.program.contests
+        free: list[Clause] = []
+        exclusive: dict[str, set[int]] = {}
+        for rule in rules:
+            if rule.group and rule.group.exclusive:
+                exclusive.setdefault(rule.group.name, set()).add(rule.index)
+            else:
+                free.append(Clause(rule, rule.premise, Conclusion(_BIDS, (rule.index,), 1.0, rule.span), rule.floor))
+        out.emit("t, more = [], None")
+        self._bids(free, stop=False)
+        for group, own in exclusive.items():
+            out.emit(f"if (bid := {out.table((contests[group].winners, ()))}) and bid[0] in {out.constant(own)}:")
+            out.emit("    t.append(bid)")
+        out.emit("return t")
+        return out.function("T, G")
 
     def _stage(self, stage: Stage | Loop) -> None:
         if isinstance(stage, Loop):
@@ -143,10 +189,10 @@ class Generator:
             assert isinstance(lookup, Lookup) and isinstance(lookup.function, Default)
             default = lookup.function
             value = default.statement.value
-            alone, noted = out.constant({value: default.cf}), out.constant((self.terms[term], value))
+            alone = out.constant({value: default.cf})
             apply = out.constant(partial(self._combiner(term).apply_default, default))
             out.emit(
-                f"if not (t := {table}): {table} = {alone}; assumed.append({noted})",
+                f"if not (t := {table}): {table} = assumed[{out.constant(self.terms[term])}] = {alone}",
                 f"elif 1.0 not in t.values(): {apply}(T, {out.table(term, 'G')}, assumed)",
             )
         out.changed(term)
@@ -181,7 +227,7 @@ class Generator:
             derived = any(not clause.rule and not clause.fallback for clause in clauses)
             self._rules(free if listed or derived else self._written_values(free), "t" if listed else None)
         for group, own in exclusive.items():
-            self._winner_supports(term, group, own, listed)
+            self._winner_supports(term, group, own, listed, first=len(own) == sum(not c.fallback for c in clauses))
 
     def _rules(self, clauses: Sequence[Clause], into: str | None, first: bool = False) -> None:
         self.out.emit(*branch_lines([support(self.out, clause, into, first=first) for clause in clauses]))
@@ -212,7 +258,11 @@ class Generator:
         assert isinstance(lookup, Lookup)
         function, args = lookup.function, term[1]
         if isinstance(function, Total):
-            total = f"t[{out.constant(add_up)}({(addends := out.table((function.addends, args)))})] = 1.0"
+            addends = out.table((function.addends, args))
+            whole = all(
+                map(adds_small_integer, self.engine.order.clauses(function.addends, function.addends.term(args)))
+            )
+            total = f"t[{out.constant(sum if whole else add_up)}({addends})] = 1.0"
             out.emit(f"if {addends}: {total}" if args else total)
         else:
             for atom in function.reads(args):
@@ -246,7 +296,7 @@ class Generator:
         out.emit("t = []")
         self._bids(clauses, stop=fixed is not None and not any(is_risky(clause.premise) for clause in clauses))
         if fixed is None:
-            by_age = any(each.name == "recency" or each.reads == "anything" for each in steering.strategies)
+            by_age = reads_facts(steering.strategies)
             choose = partial(best_bid, program.rules, None if contest.metas or by_age else steering)
             out.emit(f"if len(t) > 1: t = [{out.constant(choose)}(t)]")
         out.emit(f"{out.table((contest.winners, ()))} = t and t[0]")
@@ -260,8 +310,11 @@ class Generator:
         with out.block("while True:"):  # the lines that fetch terms have gone before it
             out.emit(*branch_lines([Branch(tests, lines + ["break"] * stop) for tests, lines in bids]), "break")
 
-    def _winner_supports(self, term: Term, group: str, clauses: Sequence[Clause], listed: bool) -> None:
-        """Look up what the winning rule concludes of a term. Its premise's certainty is known from its bid."""
+    def _winner_supports(self, term: Term, group: str, clauses: Sequence[Clause], listed: bool, first: bool) -> None:
+        """Look up what the winning rule concludes of a term. Its premise's certainty is known from its bid.
+
+        It is the `first` support if no other rule concludes the term.
+        """
         out = self.out
         out.emit(f"bid = {out.table((self.engine.program.contests[group].winners, ()))}")
         written: dict[int, tuple[Value, float]] = {}  # most conclusions are constants, which need no code
@@ -274,13 +327,15 @@ class Generator:
                 written[clause.rule.index] = value_of(relation, columns), cf
                 continue
             row = FunctionWriter(self.terms, self.watched)
-            tests, weights = row.premise(fetching(ALWAYS, [*columns, cf]), clause.threshold)
+            needed = clause.rule.premise if clause.rule.variables else ALWAYS
+            tests, weights = row.premise(fetching(needed, [*columns, cf]), clause.threshold)
             premise = PremiseCode(tests, ["p", *weights])
             row.emit(*branch_lines([support(row, clause, "t" if listed else None, premise)]))
             rows.setdefault(clause.rule.index, []).append(row.function(_ROW))
         if written:
             with out.block(f"if bid and (x := {out.constant(written)}.get(bid[0])):"):
-                out.emit("x, p = x", *add_support("x", "bid[1] * p"), *note_firing(out, "bid[0]", term))
+                lines = ["t[x] = bid[1] * p"] if first else add_support("x", "bid[1] * p")
+                out.emit("x, p = x", *lines, *note_firing(out, "bid[0]", term))
         if rows:
             with out.block("if bid:"):
                 out.emit(f"for row in {out.constant(rows)}.get(bid[0], ()): row(T, G, t, more, bid[1])")

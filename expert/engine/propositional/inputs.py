@@ -13,6 +13,8 @@ from math import inf
 from numbers import Real
 from typing import Any, NamedTuple, TypeVar, cast
 
+from expert.engine.case import Case, Settings
+from expert.engine.engine import Engine
 from expert.engine.givens import Givens
 from expert.engine.memory import Memory
 from expert.engine.propositional.terms import NOTHING, State, Terms, UnusualError, Values, sole, term_of, value_of
@@ -25,7 +27,7 @@ from expert.inputs.python_values import plain
 from expert.inputs.vocabulary import Vocabulary
 from expert.model.diagnostics import Source
 from expert.model.names import fold
-from expert.model.terms import Attribute
+from expert.model.terms import Attribute, Given, Row
 from expert.uncertainty.certainty import ALMOST, TINY
 from expert.values import DATE, LARGEST_NUMBER, TEXT, Value
 
@@ -60,8 +62,10 @@ _NO_TERM = -1  # for a key that is a whole statement, or that no rule knows
 
 
 class FactReader:
-    def __init__(self, vocabulary: Vocabulary, terms: Terms, own_facts: Givens) -> None:
-        self.vocabulary, self.terms = vocabulary, terms
+    def __init__(self, engine: Engine, terms: Terms, keeps_overridden: bool = False) -> None:
+        """A state has no place for a value that a certain one overrides. If it must be kept, the case is unusual."""
+        vocabulary, own_facts = engine.program.vocabulary, Case(engine, Settings()).memory.givens
+        self.vocabulary, self.terms, self.keeps_overridden = vocabulary, terms, keeps_overridden
         self.keys: dict[str, Key] = {}
         self.readings: dict[tuple[str, type, object], EntryFacts] = {}  # with the type, since 1 equals True
         self.unused: dict[str, EntryFacts] = {}  # for names that no rule knows, whatever their values
@@ -70,11 +74,10 @@ class FactReader:
         self.blank: State = [*[NOTHING] * len(terms), scratch]
         self.clocks = {attribute: terms[attribute.valued, ()] for attribute in clocks(vocabulary).values()}
         self.lists = {k for (relation, _), k in terms.items() if relation.valued and not relation.attribute.single}
-        self.required = [
-            [number for (relation, _), number in terms.items() if relation.attribute is attribute]
-            for attribute in vocabulary.attributes.values()
-            if attribute.required
-        ]
+        self.required: dict[tuple[Attribute, Row], list[int]] = {}
+        for (relation, args), number in terms.items():
+            if relation.attribute.required:
+                self.required.setdefault((relation.attribute, args), []).append(number)
         self.own, self.omits_own = list(self._by_term(own_facts).items()), self.omits(own_facts)
 
     def from_memory(self, memory: Memory) -> State:
@@ -117,14 +120,18 @@ class FactReader:
             if state[term] is not NOTHING:
                 raise UnusualError
             state[term] = values
+        if self.own or self.clocks or self.required:
+            self.complete(state, facts)
+        return state
+
+    def complete(self, state: State, facts: dict[str, Any]) -> None:
+        """Add the rulebase's own facts to a caller's, and the clock to both the state and `facts`."""
         for term, values in self.own:
             if state[term] is NOTHING:
                 state[term] = values
         if self.clocks:
             self._read_clock(state, facts)
-        if self.required:
-            self._check_required(state)
-        return state
+        self._check_required(state)
 
     def _read_clock(self, state: State, facts: dict[str, Any]) -> None:
         """TODAY and NOW join the facts, so that a later proof rests on the same moment."""
@@ -140,7 +147,7 @@ class FactReader:
                 state[self.clocks[relation.attribute]] = {value: 1.0}
 
     def _check_required(self, state: State) -> None:
-        for terms in self.required:
+        for terms in self.required.values():
             if not any(cf > TINY or (value is True and cf < -TINY) for k in terms for value, cf in state[k].items()):
                 raise UnusualError
 
@@ -177,7 +184,7 @@ class FactReader:
         ):
             low, high = (attribute.has_values and self.vocabulary.plain_numbers(attribute)) or (inf, -inf)
             key = term, low, high, {}, None if attribute.name in vocabulary.read_as_value else _direct(attribute)
-        _keep(self.keys, name, key, _MOST_KEYS + len(self.terms))
+        remember(self.keys, name, key, _MOST_KEYS + len(self.terms))
         return key
 
     def term_named(self, name: str) -> int:
@@ -198,20 +205,20 @@ class FactReader:
             return reading
         reading = self._read(name, entry)
         if kind is not str or len(entry) <= _LONGEST_TEXT:
-            _keep(self.readings, (name, kind, entry), reading, self.room + len(self.terms))
+            remember(self.readings, (name, kind, entry), reading, self.room + len(self.terms))
             if (
                 term != _NO_TERM
                 and kind in (str, bool)
                 and not reading.warnings
-                and (statement := _one_statement(reading))
+                and (statement := one_statement(reading))
             ):
-                _keep(words, entry, statement, self.room)
+                remember(words, entry, statement, self.room)
         return reading
 
     def _uncertain(self, name: str, entry: tuple[object, object]) -> EntryFacts:
         """A value and its certainty."""
         certain = self._plain(name, entry[0])
-        if not (statement := _one_statement(certain)) or not self._is_term(name):
+        if not (statement := one_statement(certain)) or not self._is_term(name):
             return self._read(name, entry)
         term, _, value, sign = statement
         return EntryFacts([(term, {value: sign * self.vocabulary.certainty(entry[1])})], certain.warnings)
@@ -221,7 +228,7 @@ class FactReader:
         if not self._is_term(name) or not all(type(word) is str for word in entry):
             return None
         readings = [self._plain(name, word) for word in entry]
-        found = [statement for each in readings if not each.warnings and (statement := _one_statement(each))]
+        found = [statement for each in readings if not each.warnings and (statement := one_statement(each))]
         if not found or len(found) < len(entry) or found[0][0] not in self.lists:
             return None
         if any(term != found[0][0] or type(value) is not str for term, _, value, _ in found):
@@ -230,7 +237,13 @@ class FactReader:
 
     def _read(self, name: str, entry: object) -> EntryFacts:
         vocabulary = Vocabulary(self.vocabulary)
-        facts = read_item(vocabulary, name, entry)
+        reading = self.reading_of(read_item(vocabulary, name, entry), vocabulary)
+        if reading.warnings and name in vocabulary.attributes:
+            remember(self.unused, name, reading, _MOST_KEYS)
+        return reading
+
+    def reading_of(self, facts: Sequence[Given], vocabulary: Vocabulary) -> EntryFacts:
+        """`vocabulary` is a new one, with which just these facts were read."""
         givens, found = Givens(), dict[int, Values]()
         for relation, row, cf in facts:
             if cf is not None:
@@ -240,10 +253,7 @@ class FactReader:
             elif (term := self.terms.get(term_of(relation, row))) is not None:
                 found[term] = {}
         found |= self._by_term(givens)
-        reading = EntryFacts(list(found.items()), list(map(as_warning, unused(vocabulary, givens))), self.omits(givens))
-        if reading.warnings and name in vocabulary.attributes:
-            _keep(self.unused, name, reading, _MOST_KEYS)
-        return reading
+        return EntryFacts(list(found.items()), list(map(as_warning, unused(vocabulary, givens))), self.omits(givens))
 
     def omits(self, givens: Givens) -> bool:
         """Whether something is given of a term that no rule names, which the state leaves out."""
@@ -255,7 +265,10 @@ class FactReader:
     def _by_term(self, givens: Givens) -> dict[int, Values]:
         found: dict[int, Values] = {}
         for relation in givens.relations():
-            for row, cf in givens.standing(relation, relation.term(())).items():
+            standing = givens.standing(relation, relation.term(()))
+            if self.keeps_overridden and len(standing) < len(givens.recorded(relation, relation.term(()))):
+                raise UnusualError
+            for row, cf in standing.items():
                 if (term := self.terms.get(term_of(relation, row))) is not None:
                     found.setdefault(term, {})[value_of(relation, row)] = cf
         return found
@@ -280,7 +293,7 @@ def _text(entry: object) -> str | None:
     return entry if type(entry) is str else None
 
 
-def _one_statement(reading: EntryFacts) -> Word | None:
+def one_statement(reading: EntryFacts) -> Word | None:
     if reading.omitted or len(reading.terms) != 1 or len(reading.terms[0][1]) != 1:
         return None
     ((term, values),) = reading.terms
@@ -288,7 +301,7 @@ def _one_statement(reading: EntryFacts) -> Word | None:
     return term, values, value, cf
 
 
-def _keep(memo: dict[K, V], key: K, value: V, most: int) -> None:
+def remember(memo: dict[K, V], key: K, value: V, most: int) -> None:
     if len(memo) >= most:
         memo.clear()
     memo[key] = value

@@ -26,7 +26,7 @@ class MemoryLoader:
     def __init__(self, engine: Engine) -> None:
         self.vocabulary, terms = engine.program.vocabulary, input_terms(engine.program)
         self.relations = [relation for relation, _ in terms]
-        self.reader = FactReader(self.vocabulary, terms, Case(engine, Settings()).memory.givens)
+        self.reader = FactReader(engine, terms)
         self.own = {id(values) for _, values in self.reader.own}  # what the state holds where FACTs stand
         self.failures = 0
 

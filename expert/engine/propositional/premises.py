@@ -1,4 +1,6 @@
-"""Python source for premises and expressions without variables.
+"""Python source for premises and expressions about terms that are named outright.
+
+A variable may stand only for a term's value, as in `age IS ?a`, once a conjunct of the premise itself has bound it.
 
 In the source, `T` is the state and `G` is what was given. Nothing that a user wrote appears in it but numbers: names
 and texts are passed in as constants.
@@ -10,7 +12,7 @@ from datetime import date
 from functools import partial
 from itertools import pairwise
 from math import isfinite
-from typing import Any, NamedTuple, assert_never
+from typing import Any, NamedTuple, TypeGuard
 
 from expert.engine.propositional import runtime
 from expert.engine.propositional.analysis import choices, is_number
@@ -24,21 +26,20 @@ from expert.model.logic import (
     Aggregate,
     And,
     Arithmetic,
-    AtLeast,
     Atom,
+    Column,
     Condition,
     Constraint,
     Expression,
     Known,
     Lookup,
-    Not,
     Or,
     Read,
     Unless,
     Var,
-    Weighted,
+    fetching,
 )
-from expert.model.scope import assignment, conjuncts, steps
+from expert.model.scope import ALWAYS, assignment, conjuncts, offers, steps
 from expert.model.terms import Role
 from expert.uncertainty.certainty import CONTRADICTED, TINY, bar
 from expert.values import COMPARISONS, OPERATORS, ORDERINGS, LongNumber, Value
@@ -71,9 +72,7 @@ class FunctionWriter(AlgebraWriter):
         self.indent = "        "
         self.constants: list[object] = []
         self.constant_names: dict[int, str] = {}  # by id
-        self.fetched: dict[
-            int, dict[Value | None, str]
-        ] = {}  # for each term, the local that holds each value's certainty
+        self.fetched: dict[int, dict[Value | None, str]] = {}  # by term and value, the local with its certainty
         self.locals = 0
         self.temporaries = 0
         self.bound: dict[Var, str] = {}
@@ -132,7 +131,7 @@ class FunctionWriter(AlgebraWriter):
         """Begin a rule. Below a threshold of 0, disbelief passes too, so only the premise as a whole is tested."""
         self.threshold, self.temporaries, self.bound = threshold, 0, {}
         if threshold >= 0:
-            return self._believed(condition, in_exception=False)
+            return self._believed(condition, in_exception=False, outermost=True)
         parts = condition.parts if isinstance(condition, And) else (condition,)
         fetches = [part for part in parts if isinstance(part, Constraint) and not part.operators]
         weighed = [worth(part, self) for part in parts if part not in fetches]
@@ -141,14 +140,21 @@ class FunctionWriter(AlgebraWriter):
         passes = f"({cf} := {self.least([*weighed, *weights])}) > {bar(threshold)!r} and not {-TINY} < {cf} < {TINY}"
         return PremiseCode([*tests, passes], [cf])
 
-    def _believed(self, condition: Condition, in_exception: bool) -> PremiseCode:
+    def fetch(self, expressions: Sequence[Expression]) -> str:
+        """Go on with a rule: a test that the terms which some expressions read have values."""
+        self.threshold = 0.0
+        return self._believed(fetching(ALWAYS, list(expressions)), in_exception=False).test
+
+    def _believed(self, condition: Condition, in_exception: bool, outermost: bool = False) -> PremiseCode:
         """A conjunction that stops at its first part that is not believed, so that one part can guard the next."""
         found, above = PremiseCode([], []), f" > {belief_bar(self.threshold)!r}"
         for step in steps(sorted(conjuncts(condition), key=can_fail)):
+            if not outermost and any(not var.internal for var in offers(step, self.bound.keys()) - self.bound.keys()):
+                raise UnsupportedError("a variable is bound inside a part of a premise")
             if isinstance(step, Constraint):
                 found.tests.extend(self._comparison(step))
                 continue
-            if isinstance(step, Lookup) and isinstance(step.function, BuiltinCall) and isinstance(step.value, Var):
+            if isinstance(step, Lookup) and isinstance(step.function, BuiltinCall) and self._is_free(step.value):
                 call = f"{self.constant(step.function.builtin)}({', '.join(map(self.value, step.args))})"
                 name = self.bound[step.value] = self.temporary()
                 found.tests.append(f"({name} := {call}) is not None")
@@ -162,14 +168,18 @@ class FunctionWriter(AlgebraWriter):
 
     def _read(self, step: Condition) -> str | None:
         """If a step gives a variable the value of a term or a function: bind it, and return the value's certainty."""
-        if isinstance(step, Atom) and step.relation.valued and isinstance(var := step.columns[-1], Var):
-            self.bound[_internal(var)], cf = self._sole(term_of(step.relation, step.columns))
+        if isinstance(step, Atom) and step.relation.valued and self._is_free(var := step.columns[-1]):
+            self.bound[var], cf = self._sole(term_of(step.relation, step.columns))
             return cf
-        if isinstance(step, Lookup) and isinstance(step.value, Var):
+        if isinstance(step, Lookup) and self._is_free(step.value):
             call, pair = self._call(step), self.temporary()
-            self.bound[_internal(step.value)] = f"{pair}[0]"
+            self.bound[step.value] = f"{pair}[0]"
             return f"({pair} := {self.constant(sole)}({call}))[1]"
         return None
+
+    def _is_free(self, column: Column) -> TypeGuard[Var]:
+        """The compiler's own variables are bound anew by each fetch."""
+        return isinstance(column, Var) and (column.internal or column not in self.bound)
 
     def _sole(self, term: Term) -> tuple[str, str]:
         names = self.fetched.setdefault(self.terms[term], {})
@@ -189,7 +199,7 @@ class FunctionWriter(AlgebraWriter):
 
     def _comparison(self, compare: Constraint) -> list[str]:
         if found := assignment(compare, self.bound.keys()):
-            self.bound[_internal(found[0])] = self.value(found[1])
+            self.bound[found[0]] = self.value(found[1])
         if found or not compare.operators:
             return []
         tests, sides = [], [self.value(operand) for operand in compare.operands]
@@ -217,7 +227,7 @@ class FunctionWriter(AlgebraWriter):
         if isinstance(expression, Var | Read):
             var = expression.var if isinstance(expression, Read) else expression
             if var not in self.bound:
-                raise UnsupportedError("a rule has variables")
+                raise UnsupportedError("a variable is used before it is bound")
             return self.bound[var]
         if not isinstance(expression, Arithmetic):
             return self.constant(expression)
@@ -231,8 +241,6 @@ class FunctionWriter(AlgebraWriter):
             case Or(parts) if len(parts) > _FEW_CHOICES and not in_exception and (found := choices(condition)):
                 best_of, wanted = self.constant(runtime.best_of), self.constant(frozenset(found[1]))
                 return f"{best_of}({self.table(found[0])}, {wanted})"
-            case Atom() | Not() | Known() | Or() | AtLeast() | Weighted():
-                return None
             case And() | Unless():
                 if not needs_search(condition, frozenset(), self.threshold):
                     return None
@@ -243,14 +251,14 @@ class FunctionWriter(AlgebraWriter):
             case Constraint():
                 pass
             case _:
-                assert_never(condition)
+                return None
         inner = self._believed(condition, in_exception)
         return f"({self.least(inner.weights)} if {inner.test} else 0.0)"
 
     def certainty(self, atom: Atom) -> str:
         term, value = term_of(atom.relation, atom.columns), value_of(atom.relation, atom.columns)
         if isinstance(value, Var):
-            raise UnsupportedError("a rule has variables")
+            return f"{self.table(term)}.get({self.value(value)}, 0.0)"
         if atom.relation.role is Role.WINNER:  # the state holds the winning bid
             return f"(1.0 if {self.table(term)} and {self.table(term)}[0] == {self.constant(value)} else 0.0)"
         names = self.fetched.setdefault(self.terms[term], {})
@@ -266,7 +274,7 @@ class FunctionWriter(AlgebraWriter):
             rivals = (
                 f"{self.constant(runtime.with_default)}({rivals}, {self.table(term)}, {self.constant(default[-1])})"
             )
-        return f"{self.constant(runtime.rival)}({rivals}, {self.constant(atom.columns[-1])})"
+        return f"{self.constant(runtime.rival)}({rivals}, {self.value(atom.columns[-1])})"
 
     def known(self, condition: Known) -> str:
         tables = [self.table((relation, condition.args)) for relation in condition.attribute.known_by]
@@ -283,9 +291,3 @@ class FunctionWriter(AlgebraWriter):
 
     def greatest(self, parts: Sequence[str]) -> str:
         return f"max({', '.join(parts)})" if len(parts) > 1 else parts[0]
-
-
-def _internal(var: Var) -> Var:
-    if not var.internal:
-        raise UnsupportedError("a rule has variables")
-    return var

@@ -1,22 +1,22 @@
 """What generated code calls for the less common turns of a case."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from expert.engine.conflict import Ranking, rank
 from expert.engine.givens import settles
 from expert.engine.propositional.terms import (
     Bid,
+    Marked,
     State,
     StateFacts,
-    Statements,
     Supports,
     Term,
     Terms,
     UnusualError,
     Values,
 )
-from expert.engine.strategies import Match
+from expert.engine.strategies import Match, Strategy
 from expert.functions.defaults import Default
 from expert.model.rules import Rule
 from expert.model.terms import Relation
@@ -64,14 +64,14 @@ class TermCombiner:
     def __init__(self, terms: Terms, term: Term, calculus: Calculus) -> None:
         self.terms, self.term, self.number, self.calculus = terms, term, terms[term], calculus
 
-    def all_values(self, first: Values, more: Supports, given: Values, confirmed: Statements) -> Values:
+    def all_values(self, first: Values, more: Supports, given: Values, confirmed: Marked) -> Values:
         """The term's values. Those that are both given and supported are noted as `confirmed`."""
         if not first:
             return given
-        for value, cf in given.items():
-            if value in first:
-                confirmed.append((self.number, value))
-                more.setdefault(value, [first[value]]).append(cf)
+        if given:
+            confirmed[self.number] = both = given.keys() & first.keys()
+            for value in both:
+                more.setdefault(value, [first[value]]).append(given[value])
         combine = self.calculus.combine
         for value, supports in more.items():
             first[value] = combine(supports)
@@ -81,30 +81,36 @@ class TermCombiner:
         return given | first if given else first
 
     def one_value(
-        self, value: Value, supports: list[float], back: list[float], state: State, given: Values, confirmed: Statements
+        self, value: Value, supports: list[float], back: list[float], state: State, given: Values, confirmed: Marked
     ) -> None:
         """Store one value's certainty, from its ordinary supports and those that come `back` through a cycle."""
         if value in given:
-            confirmed.append((self.number, value))
+            confirmed[self.number] = {*confirmed.get(self.number, ()), value}
             supports.append(given[value])
         elif is_settled(self.term[0], given):
             return
         cf = self.calculus.with_recursion(supports, max(back)) if back else self.calculus.combine(supports)
         state[self.number] = {**state[self.number], value: cf}
 
-    def apply_default(self, default: Default, state: State, given: Values, assumed: Statements) -> None:
+    def apply_default(self, default: Default, state: State, given: Values, assumed: Marked) -> None:
         """Add the DEFAULT to a term that has other statements, if none of them is believed."""
         values = state[self.number]
         for value, cf in default(StateFacts(self.terms, state), self.term[1]).items():
             own = values.get(value)
             if not own and own is not CONTRADICTED and not is_settled(self.term[0], given):
-                assumed += [(self.number, value)] * (own is None)
+                if own is None:
+                    assumed[self.number] = (value,)
                 state[self.number] = {**values, value: cf}
 
 
 def is_settled(relation: Relation, given: Values) -> bool:
     """Whether a certain given value leaves room for no other. Those that it overrides are not in `given`."""
     return relation.valued and any(cf == 1.0 and settles(relation, value) for value, cf in given.items())
+
+
+def reads_facts(strategies: Iterable[Strategy]) -> bool:
+    """Whether some strategy looks at the facts of a match, whose ages only working memory has."""
+    return any(each.name == "recency" or each.reads == "anything" for each in strategies)
 
 
 def best_bid(rules: Sequence[Rule], steering: Ranking | None, bids: list[Bid]) -> Bid:

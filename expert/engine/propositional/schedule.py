@@ -30,17 +30,25 @@ class Loop(NamedTuple):
     stages: list[Stage]
 
 
-def schedule(order: Order) -> Iterator[Stage | Loop]:
-    """Stages for every conclusion, each after the stages that it reads."""
+Block = list[Stage | Loop]
+"""All the work on one term, or on several that rest on one another."""
+
+
+def schedule(order: Order) -> Iterator[Block]:
+    """Blocks for every conclusion, each after the blocks that it reads."""
     heads: dict[Term, list[Head]] = {}
     for head in order.heads.values():
         heads.setdefault(_term(head), []).append(head)
     below = {term: _terms_read(order, own) for term, own in heads.items()}
     for terms in components(heads, below.__getitem__):
         if len(terms) == 1 and terms[0] not in below[terms[0]]:
-            yield _whole(heads[terms[0]])
+            yield [_whole(heads[terms[0]])]
         else:
-            yield from _by_statement(order, [heads[term] for term in terms])
+            yield list(_by_statement(order, [heads[term] for term in terms]))
+
+
+def stages(block: Block) -> list[Stage]:
+    return [stage for step in block for stage in (step.stages if isinstance(step, Loop) else [step])]
 
 
 def fixed_order(rules: Iterable[Rule], metas: Sequence[Rule], steering: Ranking) -> list[int] | None:

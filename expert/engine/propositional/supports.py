@@ -12,9 +12,9 @@ from typing import NamedTuple
 from expert.engine.propositional.premises import FunctionWriter, PremiseCode
 from expert.engine.propositional.terms import Term, UnsupportedError, UnusualError, term_of, value_of
 from expert.engine.supports import check_computed, computed_cf, is_checked
-from expert.model.logic import Arithmetic, Expression, Read, is_computed
+from expert.model.logic import Arithmetic, Expression, Read, Var, is_computed
 from expert.model.rules import Clause
-from expert.model.terms import Role
+from expert.model.terms import Attribute, Role
 from expert.values import OPERATORS
 
 FIRED = "fired"
@@ -86,6 +86,13 @@ def computes_value(columns: Sequence[Expression]) -> bool:
     return any(map(is_computed, columns))
 
 
+def adds_small_integer(clause: Clause) -> bool:
+    """Whether an addend is a written whole number, so that Python's own `sum` is exact."""
+    relation, columns, _, _ = clause.conclusion
+    amount = _folded(columns[relation.attribute.arity])
+    return type(amount) is int and abs(amount) < 2**63
+
+
 def _strength(out: FunctionWriter, clause: Clause) -> str:
     cf = clause.conclusion.cf
     if not isinstance(cf, float):
@@ -98,10 +105,13 @@ def _computed_value(out: FunctionWriter, clause: Clause) -> list[str]:
     relation, columns, _, _ = clause.conclusion
     if relation.role:
         raise UnsupportedError("a frame's value is computed")
-    attribute = relation.attribute
-    copied = isinstance(columns[-1], Read) and attribute.numeric and not attribute.ordered
-    lines = [f"x = {out.value(columns[-1])}", *["+x"] * copied]  # `is_risky` trusts it to be a number
-    return lines + checks(out, clause, "x")
+    return new_value(out, relation.attribute, columns[-1]) + checks(out, clause, "x")
+
+
+def new_value(out: FunctionWriter, attribute: Attribute, value: Expression) -> list[str]:
+    """Lines that put an attribute's value in `x`. One that `is_risky` will trust to be a number is tried as one."""
+    copied = isinstance(value, Read | Var) and attribute.numeric and not attribute.ordered
+    return [f"x = {out.value(value)}", *["+x"] * copied]
 
 
 def checks(out: FunctionWriter, clause: Clause, value: str) -> list[str]:

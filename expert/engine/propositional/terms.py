@@ -1,9 +1,9 @@
 """The numbering of a rulebase's terms, and the two reasons to leave work to the general engine."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
-from expert.model.logic import Atom, Var
+from expert.model.logic import Atom, is_computed
 from expert.model.terms import Pattern, Relation, Row
 from expert.uncertainty.certainty import TINY
 from expert.values import Value
@@ -16,8 +16,8 @@ State = list[Values]
 """The values of every term, by its number. One more entry at the end is the case's own scratch room."""
 Supports = dict[Value, list[float]]
 """The strengths of each value's supports."""
-Statements = list[tuple[int, Value]]
-"""Values with the numbers of their terms."""
+Marked = dict[int, Collection[Value]]
+"""Some of the values of some terms, by the terms' numbers."""
 Bid = tuple[int, float]
 """The index of a rule in an exclusive group, and the certainty of its premise."""
 
@@ -36,7 +36,7 @@ class Terms(dict[Term, int]):
     """Gives each term a number when it is first looked up with `[]`."""
 
     def __missing__(self, term: Term) -> int:
-        if any(arg is None or isinstance(arg, Var) for arg in term[1]):
+        if any(arg is None or is_computed(arg) for arg in term[1]):
             raise UnsupportedError("a term has variable arguments")
         return self.setdefault(term, len(self))
 
@@ -46,6 +46,11 @@ class Terms(dict[Term, int]):
 
     def of(self, atom: Atom) -> int:
         return self[term_of(atom.relation, atom.columns)]
+
+
+def can_hold(relation: Relation) -> bool:
+    """An attribute with values has yes/no statements only if the rulebase uses it so as well."""
+    return relation.valued or relation.attribute.bare or not relation.attribute.has_values
 
 
 def term_of(relation: Relation, row: Pattern) -> Term:
