@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
-from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from expert.batch import bulk
 from expert.batch.cells import CellReader, Part, is_blank
+from expert.batch.columns.decimals import Floats, Mask
 from expert.batch.columns.memory import ColumnMemory
-from expert.batch.columns.values import LARGEST, Choices, Codes, Column
+from expert.batch.columns.values import Choices, Codes, Column
 from expert.batch.inputs import Input
 from expert.batch.series import factorize
 from expert.engine.givens import Givens
@@ -18,11 +19,7 @@ from expert.inputs.vocabulary import Origin
 from expert.model.diagnostics import InputError
 from expert.model.names import fold
 from expert.model.terms import Given, Relation
-from expert.tables.numerals import to_numbers
-from expert.uncertainty.certainty import ALMOST, TINY
-from expert.values import DATE, Value
-
-_ISO_TIME = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-5][0-9]$"
+from expert.values import Value
 
 
 class GivenColumn:
@@ -31,10 +28,11 @@ class GivenColumn:
     def __init__(self, entry: Input, frame: pl.DataFrame, reader: CellReader, codes: Codes) -> None:
         self.entry, self.reader, self.codes = entry, reader, codes
         self.singly: Column = False
-        self.numbers: Any = None  # the numbers, or codes of times, that need no reading; NaN in the other rows
-        self.scale: Any = None  # the CF column; 1 where it is empty
-        self.scaled: Column = False
-        self.cells: list[Any]
+        self.numbers: Floats | None = None  # the numbers, or codes of times, that need no reading; NaN in other rows
+        self.scale: Floats | None = None  # the CF column; 1 where it is empty
+        self.scaled: Column = False  # where it is not empty
+        self.cells: list[object]
+        self.places: NDArray[np.integer]  # of each row's cell among them
         if entry.column is None:
             self.cells, self.places = [None], np.zeros(frame.height, np.uint8)
         else:
@@ -46,54 +44,29 @@ class GivenColumn:
         self.choices = {relation: self._choices(relation, codes) for relation in relations}
 
     def _without_plain_cells(self, column: pl.Series) -> pl.Series:
-        """Take out the cells that are too many to read one by one and need no reading: numbers, and times."""
-        attribute = self.entry.attribute
-        if self.entry.value is not None or column.dtype in (pl.Boolean, pl.Object) or column.dtype.is_nested():
-            return column
-        if (
-            column.dtype in (pl.String, pl.Datetime)
-            and attribute.type is DATE
-            and not (attribute.range or attribute.options)
-        ):
-            self.numbers = self._codes_of_times(column)
-        elif not column.dtype.is_temporal() and (limits := self.reader.vocabulary.plain_numbers(attribute)):
-            numbers = to_numbers(column, self.reader.decimal).to_numpy()
-            within = (numbers >= max(limits[0], -LARGEST)) & (numbers <= min(limits[1], LARGEST))
-            self.numbers = np.where(within, numbers, np.nan)
+        """Read the numbers and times in bulk, and return the other cells."""
+        if self.entry.value is None:
+            self.numbers = bulk.plain_values(column, self.entry.attribute, self.reader, self.codes)
         if self.numbers is None:
             return column
         rest = np.isnan(self.numbers)
         return column.zip_with(pl.Series(rest), column.clear(1)) if rest.any() else column.clear(len(column))
 
-    def _codes_of_times(self, column: pl.Series) -> NDArray[np.float64] | None:
-        if column.dtype == pl.String:
-            iso = column.set(~column.str.contains(_ISO_TIME).fill_null(False), None).str.replace(" ", "T")
-            column = iso.str.to_datetime("%Y-%m-%dT%H:%M:%S", strict=False)
-        times, places = factorize(column.set(~column.dt.year().is_between(1, 9999).fill_null(False), None))
-        return np.array([np.nan, *map(self.codes.encode, times[1:])])[places] if times[1:] else None
-
     def _read_certainties(self, column: pl.Series) -> None:
-        floats = column if column.dtype == pl.Float64 else to_numbers(column, self.reader.decimal)
-        self.scale, self.scaled = floats.to_numpy(), True
-        if not (self.scale.min() >= TINY and self.scale.max() <= ALMOST):
-            size = np.abs(self.scale)
-            self.scaled = ((size >= TINY) & (size <= ALMOST)) | (size == 1) | (size == 0)
-            if np.count_nonzero(self.scaled) + column.null_count() == len(column):
-                self.scale = np.where(self.scaled, self.scale, 1.0)
-            else:
-                self._read_other_certainties(column, self.scaled)
+        self.scale, self.scaled = bulk.plain_certainties(column, self.reader), True
+        if (others := np.isnan(self.scale)).any():
+            self.scale = np.where(others, self._other_certainties(column, others), self.scale)
         if self.entry.yes_or_no:  # a CF alone affirms
             blank = np.array([is_blank(cell) for cell in self.cells])
             self.places = np.where(blank[self.places] & self.scaled, np.intp(len(self.cells)), self.places)
             self.cells.append(True)
 
-    def _read_other_certainties(self, column: pl.Series, plain: NDArray[np.bool_]) -> None:
-        """Words, percentages and slips."""
-        cells, places = factorize(column.set(pl.Series(plain), None))
-        blank = np.array([is_blank(cell) for cell in cells])
-        self.scale = np.where(plain, self.scale, np.array([self._certainty(cell) for cell in cells])[places])
-        self.scaled, self.singly = plain | ~blank[places], np.isnan(self.scale)
-        self.scale[self.singly] = 0.0
+    def _other_certainties(self, column: pl.Series, others: Mask) -> Floats:
+        """Empty cells, words and percentages. A row whose cell is no certainty is left to be run singly."""
+        cells, places = factorize(column.set(pl.Series(~others), None))
+        found: Floats = np.array([self._certainty(cell) for cell in cells])[places]
+        self.scaled, self.singly = ~others | ~np.array(list(map(is_blank, cells)))[places], np.isnan(found)
+        return np.nan_to_num(found)
 
     def _certainty(self, cell: object) -> float:
         try:
@@ -135,7 +108,7 @@ class GivenColumn:
             return False
         return fold(value) in self.reader.vocabulary.spellings and all(value != text for text, _ in parts)
 
-    def _choices(self, relation: Relation, codes: Codes) -> tuple[NDArray[np.bool_], Choices]:
+    def _choices(self, relation: Relation, codes: Codes) -> tuple[Mask, Choices]:
         """Which cells speak of a relation, and the statements that stand in each."""
         standing = []
         for facts in self.facts:
@@ -160,9 +133,9 @@ class GivenColumn:
             row = (*args, np.where(plain, self.numbers[rows], 0.0))
             memory.give(relation, relation.term(args), plain, [(row, plain * scale)])
 
-    def is_missing(self) -> NDArray[np.bool_]:
+    def is_missing(self) -> Mask:
         """The rows that give the term no value."""
-        missing: NDArray[np.bool_] = np.array([not any(fact.cf for fact in facts) for facts in self.facts])[self.places]
+        missing: Mask = np.array([not any(fact.cf for fact in facts) for facts in self.facts])[self.places]
         missing = missing if self.numbers is None else missing & np.isnan(self.numbers)
         return missing if self.scale is None else missing | (self.scale == 0)
 

@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 from expert.inputs.python_values import plain
 from expert.model.diagnostics import InputError
 
+Factorized = tuple[list[object], NDArray[np.integer]]
+"""A column's distinct cells, None first, and the place among them of each row's cell."""
+
 _FEW = 6  # distinct cells, each of which is quicker to compare with than a cell is to hash
 _SAMPLE = 200
 _NATIVE: dict[type, Any] = {str: pl.String, bool: pl.Boolean, int: pl.Int64, float: pl.Float64, date: pl.Date}
@@ -73,8 +76,7 @@ def from_pandas(column: Any) -> pl.Series:
     return from_python([*cells.array, None]).gather(pl.Series(np.where(places < 0, len(cells), places)))
 
 
-def factorize(column: pl.Series) -> tuple[list[Any], NDArray[Any]]:
-    """The distinct cells, None first, and the place among them of each row's."""
+def factorize(column: pl.Series) -> Factorized:
     if column.dtype == pl.Object:
         return _factorize_objects(column.to_list())
     if column.dtype.is_nested():
@@ -82,21 +84,29 @@ def factorize(column: pl.Series) -> tuple[list[Any], NDArray[Any]]:
         rows, places = factorize(first.set(column.is_null(), None))
         return [None, *column.gather(pl.Series(rows[1:], dtype=pl.Int64)).to_list()], places
     column = column.fill_nan(None) if column.dtype.is_float() else column
+    return _factorize_few(column) or _factorize_many(column)
+
+
+def _factorize_few(column: pl.Series) -> Factorized | None:
+    """The quick way for a column of a few words: compare it with each of those at its top. None if it has more."""
     cells = [cell for cell in dict.fromkeys(column.slice(0, _SAMPLE).to_list()) if cell is not None]
-    if len(cells) <= _FEW and not (column.dtype.is_temporal() or column.dtype.is_decimal()):
-        places = np.zeros(len(column), np.uint8)
-        for place, cell in enumerate(cells, 1):
-            equal = column.eq_missing(cell) if column.has_nulls() else column == cell  # the second is much quicker
-            places += equal.to_numpy().view(np.uint8) * np.uint8(place)
-        if np.count_nonzero(places) + column.null_count() == len(column):
-            return [None, *cells], places
+    if len(cells) > _FEW or column.dtype.is_temporal() or column.dtype.is_decimal():
+        return None
+    places = np.zeros(len(column), np.uint8)
+    for place, cell in enumerate(cells, 1):
+        equal = column.eq_missing(cell) if column.has_nulls() else column == cell  # the second is much quicker
+        places += equal.to_numpy().view(np.uint8) * np.uint8(place)
+    return ([None, *cells], places) if np.count_nonzero(places) + column.null_count() == len(column) else None
+
+
+def _factorize_many(column: pl.Series) -> Factorized:
     found = column.drop_nulls().unique(maintain_order=True)
     numbers = pl.int_range(1, len(found) + 1, dtype=pl.UInt32, eager=True)
     places = column.to_physical().replace_strict(found.to_physical(), numbers, default=0).to_numpy()
     return [None, *found.to_list()], places
 
 
-def _factorize_objects(cells: list[Any]) -> tuple[list[Any], NDArray[Any]]:
+def _factorize_objects(cells: list[Any]) -> Factorized:
     distinct: dict[Any, tuple[int, Any]] = {(type(None), None): (0, None)}
     places = []
     for row, cell in enumerate(cells):

@@ -24,7 +24,8 @@ from expert.cli.options import (
 )
 from expert.files import read_source
 from expert.render.console import Console, Line
-from expert.repl.dialogue import Dialogue, Display
+from expert.repl.context import Display
+from expert.repl.dialogue import Dialogue
 from expert.repl.save_file import SaveFile, existing
 from expert.repl.screens import verbatim
 from expert.repl.script import Reader, Script

@@ -230,7 +230,7 @@ class Builder:
     def _declare_networks(self, items: list[Item]) -> None:
         if not items:
             return
-        from expert.probability import declare_networks
+        from expert.probability.linking import declare_networks
 
         is_whole = not self.loader.errors  # a network that lacks a row would only draw more errors
         self.program.networks = self._attempt(declare_networks, items, self.names, self.files) if is_whole else None

@@ -27,7 +27,9 @@ def link(
     program.clauses = [*collected.clauses, *defaults]
     program.triggers, program.contests = collected.triggers, collected.contests
     if program.networks:
-        program.clauses += program.networks.clauses(program)
+        from expert.probability.linking import network_clauses
+
+        program.clauses += network_clauses(program.networks, program)
     program.order = Order(program.clauses, program.on_demand)
     program.meta_facts = program.reflection.facts(program.rules)
     program.has_goals = bool(program.goals)

@@ -19,7 +19,7 @@ from expert.model.rules import Advice, Clause, Group, Rule, Test, Trigger
 from expert.model.terms import Attribute, Given, Relation, Row
 
 if TYPE_CHECKING:
-    from expert.probability import Networks
+    from expert.probability.networks import Networks
 
 T = TypeVar("T")
 

@@ -20,18 +20,17 @@ from expert.display.table import (
 from expert.explain.figures import figure
 from expert.explain.findings import all_certain
 from expert.explain.headlines import Headline, headlines
+from expert.explain.reports import Reportable
 from expert.explain.trace import Change, Firing, show_bindings
 from expert.values import show
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from expert.api.view import View
-
 _MOST_RIVALS = 8
 
 
-def result_table(view: "View") -> DisplayTable:
+def result_table(view: Reportable) -> DisplayTable:
     """The conclusions, goals first. Under them stand what was printed, the contradictions and the caveats."""
     found, output = view.conclusions, view.output
     shown = headlines(view.case, found[:MOST_ROWS])
@@ -55,7 +54,7 @@ def _conclusion(headline: Headline, plain: bool) -> Sequence[Cell]:
     return cell(Styled(headline.label, STRONG if headline.goal else "")), size, cell(word), cell(*headline.advice)
 
 
-def result_frame(view: "View") -> "pl.DataFrame":
+def result_frame(view: Reportable) -> "pl.DataFrame":
     """A row for each conclusion. `value` is text, since attributes differ in type; `number` has it if it is one."""
     types = {"statement": str, "attribute": str, "value": str, "number": float, "cf": float, "word": str}
     rows = []

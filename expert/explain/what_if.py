@@ -2,12 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+from expert.explain.reports import Reportable
 from expert.model.terms import Statement
-
-if TYPE_CHECKING:
-    from expert.api.view import View
 
 
 class Shift(NamedTuple):
@@ -35,7 +33,7 @@ class Difference(NamedTuple):
         return {"shifts": shifts, "remarks": dict(self.remarks)}
 
 
-def difference(before: "View", after: "View") -> Difference:
+def difference(before: Reportable, after: Reportable) -> Difference:
     """What changes from one result to another. They may come from different versions of a rulebase."""
     old, new = ({str(finding): finding for finding in result.conclusions} for result in (before, after))
     shifts = []
@@ -63,7 +61,7 @@ def _beyond(these: Iterable[object], those: Sequence[object]) -> list[str]:
     return list((Counter(map(str, these)) - Counter(map(str, those))).elements())
 
 
-def agreeing(results: "Mapping[str, View]") -> list[list[str]]:
+def agreeing(results: Mapping[str, Reportable]) -> list[list[str]]:
     """The names of some results, with those that give the same answer together."""
     groups: list[list[str]] = []
     for name, result in results.items():

@@ -38,7 +38,7 @@ class Parser:
 
     def __init__(self, start: str) -> None:
         self._states, self._productions, bounds = _tables()
-        first, self._last = bounds[start]
+        self.start, (first, self._last) = start, bounds[start]
         self.wanted = self._states[first]
         self._stack = [self.wanted]
         self._values: building.Parts = []

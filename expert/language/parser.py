@@ -33,12 +33,11 @@ def _continues(opener: Token, read: list[Token], wanted: Container[str]) -> bool
     return opener.type in wanted and (not read or read[0].type in ("RULE", "RULE_LABEL", "DECISIONS"))
 
 
-def _parse(lexer: Lexer, start: str, token: Token | None, read: list[Token]) -> tuple[Any, Token | None]:
+def _parse(lexer: Lexer, parser: Parser, token: Token | None, read: list[Token]) -> tuple[Any, Token | None]:
     """One item or expression that begins with `token`, and the token that begins the next item."""
-    parser = Parser(start)
     wanted, following = parser.wanted, None
     try:
-        while token and (token.type not in _OPENERS or start != "item" or _continues(token, read, wanted)):
+        while token and (token.type not in _OPENERS or parser.start != "item" or _continues(token, read, wanted)):
             parser.feed(token)
             read.append(token)
             wanted = parser.wanted
@@ -57,8 +56,8 @@ def parse_expression(source: Source, start: int = 0, end: int | None = None) -> 
     if plain := plain_fact(source, start, end):
         return plain
     require_text(source, start, end)
-    lexer = Lexer(source, start, end)
-    node: Expr = _parse(lexer, "expression", lexer.next(Parser("expression").wanted), [])[0]
+    lexer, parser = Lexer(source, start, end), Parser("expression")
+    node: Expr = _parse(lexer, parser, lexer.next(parser.wanted), [])[0]
     return node
 
 
@@ -92,7 +91,7 @@ def _items(source: Source, errors: list[Diagnostic], repair: bool = True) -> lis
                 break
             begun = token.span.start
             lexer.begin(token)
-            item, token = _parse(lexer, "item", token, read)
+            item, token = _parse(lexer, Parser("item"), token, read)
             items.append(item)
         except InputError as error:
             if read and read[0].type == "BLOCK":  # so that its items stay together

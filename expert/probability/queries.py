@@ -17,10 +17,10 @@ from expert.language.syntax import (
 )
 from expert.model.diagnostics import InputError, Source
 from expert.model.logic import Facts
-from expert.probability import Networks
 from expert.probability.evidence import Observed, Situation
 from expert.probability.formulas import Formulas, halves, name_of
 from expert.probability.functions import StatisticQuery
+from expert.probability.networks import Networks
 from expert.values import Value
 
 FORMS = "P(a | b, c), EXPECTED(x | a), JOINT(a, b), MPE, INDEPENDENT(a, b | c), BLANKET(a), or a variable's name"

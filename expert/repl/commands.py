@@ -1,11 +1,11 @@
-"""The commands of the prompt. Each takes the dialogue and its argument, and returns the lines to show.
+"""The commands of the prompt. Each takes the context and its argument, and returns the lines to show.
 
 A command's docstring is its line in `help`.
 """
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from expert.api.consultation import Consultation
 from expert.engine.strategies import STRATEGIES
@@ -24,13 +24,11 @@ from expert.render import trace as traces
 from expert.render import views
 from expert.render.console import Line, spaced
 from expert.repl import lookup, screens, tell_retract
+from expert.repl.context import Context
 from expert.repl.screens import note
 
-if TYPE_CHECKING:
-    from expert.repl.dialogue import Dialogue
-
 Lines = Iterable[Line]
-Action = Callable[["Dialogue", str], Lines]
+Action = Callable[[Context, str], Lines]
 
 
 class Command(NamedTuple):
@@ -43,10 +41,10 @@ class Command(NamedTuple):
     def usage(self) -> str:
         return f"{self.name} {self.argument}".strip()
 
-    def __call__(self, dialogue: "Dialogue", argument: str) -> Lines:
+    def __call__(self, context: Context, argument: str) -> Lines:
         if not argument and self.argument[:1].isalpha():
             raise InputError(f"{self.name} needs more", hint=f"Write: {self.usage}")
-        return self.action(dialogue, argument)
+        return self.action(context, argument)
 
 
 COMMANDS: dict[str, Command] = {}
@@ -83,8 +81,8 @@ def _most(argument: str, usual: int = views.MOST_SHOWN) -> int | None:
     return None if argument else usual
 
 
-def _explanation(dialogue: "Dialogue", tree: Explanation) -> Lines:
-    most = None if dialogue.display.everything else views.MOST_STEPS
+def _explanation(context: Context, tree: Explanation) -> Lines:
+    most = None if context.display.everything else views.MOST_STEPS
     return views.explanation(tree, most, "ask about one of the statements above")
 
 
@@ -92,30 +90,30 @@ def _explanation(dialogue: "Dialogue", tree: Explanation) -> Lines:
 
 
 @_command("why", "[STATEMENT]")
-def why(dialogue: "Dialogue", argument: str) -> Lines:
+def why(context: Context, argument: str) -> Lines:
     """why this question is asked, or a statement holds"""
-    if argument or not dialogue.consultation.question:
-        return how(dialogue, argument)
-    return views.explanation(dialogue.consultation.why())
+    if argument or not context.consultation.question:
+        return how(context, argument)
+    return views.explanation(context.consultation.why())
 
 
 @_command("how", "[STATEMENT]")
-def how(dialogue: "Dialogue", argument: str) -> Lines:
+def how(context: Context, argument: str) -> Lines:
     """how a statement, or each goal, was reached"""
-    result = dialogue.consultation.result
-    return _for_each_subject(dialogue, argument, lambda subject: _explanation(dialogue, result.how(subject)))
+    result = context.consultation.result
+    return _for_each_subject(context, argument, lambda subject: _explanation(context, result.how(subject)))
 
 
 @_command("summary", "[STATEMENT]")
-def summary(dialogue: "Dialogue", argument: str) -> Lines:
+def summary(context: Context, argument: str) -> Lines:
     """the same in a few plain sentences"""
-    result = dialogue.consultation.result
-    return _for_each_subject(dialogue, argument, lambda subject: map(Line, result.summary(subject)))
+    result = context.consultation.result
+    return _for_each_subject(context, argument, lambda subject: map(Line, result.summary(subject)))
 
 
-def _for_each_subject(dialogue: "Dialogue", argument: str, explain: Callable[[str], Lines]) -> Lines:
+def _for_each_subject(context: Context, argument: str, explain: Callable[[str], Lines]) -> Lines:
     """Explain each statement that an argument names; or with none, each goal's best conclusion."""
-    consultation = dialogue.consultation
+    consultation = context.consultation
     if argument:
         text = lookup.statement(consultation, argument)
         subjects = [write_statement(fact.statement) for fact in lookup.known(consultation, text)] or [text]
@@ -125,9 +123,7 @@ def _for_each_subject(dialogue: "Dialogue", argument: str, explain: Callable[[st
     if not subjects:
         return [
             Line(
-                dialogue.language.gettext(
-                    "Nothing has been concluded. To see what stands in the way: why not STATEMENT"
-                )
+                context.language.gettext("Nothing has been concluded. To see what stands in the way: why not STATEMENT")
             )
         ]
     rest = views.left_out(len(subjects), views.MOST_PROOFS, "how STATEMENT proves one", lead="")
@@ -135,19 +131,19 @@ def _for_each_subject(dialogue: "Dialogue", argument: str, explain: Callable[[st
 
 
 @_command("why not", "STATEMENT")
-def why_not(dialogue: "Dialogue", argument: str) -> Lines:
+def why_not(context: Context, argument: str) -> Lines:
     """what stopped it, and which answers would reach it"""
-    result, statement = dialogue.consultation.result, lookup.statement(dialogue.consultation, argument)
-    reasons = _explanation(dialogue, result.why_not(statement))
+    result, statement = context.consultation.result, lookup.statement(context.consultation, argument)
+    reasons = _explanation(context, result.why_not(statement))
     if result.cf(statement) > 0:
         return reasons
-    return spaced(reasons, views.explanation(dialogue.consultation.fewest_changes(statement).explanation))
+    return spaced(reasons, views.explanation(context.consultation.fewest_changes(statement).explanation))
 
 
 @_command("what if", "STATEMENT")
-def what_if(dialogue: "Dialogue", argument: str) -> Lines:
+def what_if(context: Context, argument: str) -> Lines:
     """what would differ; nothing is changed"""
-    consultation = dialogue.consultation
+    consultation = context.consultation
     text = argument if consultation.offers(argument) else lookup.statement(consultation, argument)
     supposed = consultation.what_if(text)
     asked = {answer.question.key for answer in consultation.answers}
@@ -162,22 +158,22 @@ def what_if(dialogue: "Dialogue", argument: str) -> Lines:
 
 
 @_command("undo")
-def undo(dialogue: "Dialogue", argument: str) -> Lines:
+def undo(context: Context, argument: str) -> Lines:
     """take back the last answer or change"""
-    return [note(dialogue.language.gettext("Took back %(change)s", change=dialogue.state.undo()))]
+    return [note(context.language.gettext("Took back %(change)s", change=context.state.undo()))]
 
 
 @_command("change", "[TERM [to ANSWER]]")
-def change(dialogue: "Dialogue", argument: str) -> Lines:
+def change(context: Context, argument: str) -> Lines:
     """answer again; TERM may be the question's number"""
-    consultation = dialogue.consultation
+    consultation = context.consultation
     if not consultation.answers:
         raise InputError("nothing has been answered yet")
     if not argument:
         return [*screens.answers(consultation), note("Say which, as in: change 1")]
     answer, text = _earlier(consultation, argument)
-    dialogue.state.change(answer, text or None)
-    return [] if text else [note(dialogue.language.gettext("It was: %(answer)s", answer=answer.shown))]
+    context.state.change(answer, text or None)
+    return [] if text else [note(context.language.gettext("It was: %(answer)s", answer=answer.shown))]
 
 
 def _earlier(consultation: Consultation, argument: str) -> tuple[Answer, str]:
@@ -194,21 +190,21 @@ def _earlier(consultation: Consultation, argument: str) -> tuple[Answer, str]:
 
 
 @_command("facts", "[all]")
-def facts(dialogue: "Dialogue", argument: str) -> Lines:
+def facts(context: Context, argument: str) -> Lines:
     """the answers and facts, and what follows from them"""
-    most, found = _most(argument), dialogue.consultation.result.conclusions
-    concluded = views.conclusions(dialogue.consultation.result, found, most, "facts all") if found else ()
-    unfinished = [screens.unfinished(dialogue.language)] * bool(found and dialogue.consultation.question)
-    return list(spaced(screens.facts(dialogue.consultation, most), concluded, unfinished)) or [
+    most, found = _most(argument), context.consultation.result.conclusions
+    concluded = views.conclusions(context.consultation.result, found, most, "facts all") if found else ()
+    unfinished = [screens.unfinished(context.language)] * bool(found and context.consultation.question)
+    return list(spaced(screens.facts(context.consultation, most), concluded, unfinished)) or [
         Line("Nothing is known yet.")
     ]
 
 
 @_command("rules", "[NAME | all]")
-def rules(dialogue: "Dialogue", argument: str) -> Lines:
+def rules(context: Context, argument: str) -> Lines:
     """the rules; or those of one name, group or attribute"""
-    every, name = dialogue.state.rulebase.rules, fold(argument)
-    attribute = dialogue.consultation.vocabulary.find(argument)
+    every, name = context.state.rulebase.rules, fold(argument)
+    attribute = context.consultation.vocabulary.find(argument)
     found = [rule for rule in every if name in map(fold, _names(rule)) or attribute in _attributes(rule)]
     if not found and name in ("", "all"):
         return screens.rules(every, _most(argument))
@@ -231,25 +227,25 @@ def _attributes(rule: Rule) -> list[Attribute]:
 
 
 @_command("tell", "STATEMENT")
-def tell(dialogue: "Dialogue", argument: str) -> Lines:
+def tell(context: Context, argument: str) -> Lines:
     """give a fact, such as: sky is clear CF 0.9"""
-    state = dialogue.state
+    state = context.state
     state.revise(f"tell {argument}", tell_retract.telling(state.saved, state.consultation, Source("tell", argument)))
-    return dialogue.new_typos()
+    return context.new_typos()
 
 
 @_command("ask", "STATEMENT")
-def ask(dialogue: "Dialogue", argument: str) -> Lines:
+def ask(context: Context, argument: str) -> Lines:
     """its certainty, or the values of a term"""
     query = re.fullmatch(r"(?i)(P|EXPECTED)\s*\(.*\)", argument)
-    if query and fold(query[1]) not in map(fold, dialogue.state.rulebase.program.vocabulary.attributes):
+    if query and fold(query[1]) not in map(fold, context.state.rulebase.program.vocabulary.attributes):
         from expert.render.answers import show_answer  # it brings in NumPy
 
-        return show_answer(argument, dialogue.consultation.result.answer(argument), dialogue.display.everything)
-    replies = lookup.replies(dialogue.consultation, lookup.statement(dialogue.consultation, argument))
-    most = None if dialogue.display.everything else 10 * views.MOST_SHOWN
+        return show_answer(argument, context.consultation.result.answer(argument), context.display.everything)
+    replies = lookup.replies(context.consultation, lookup.statement(context.consultation, argument))
+    most = None if context.display.everything else 10 * views.MOST_SHOWN
     found = replies[:most]
-    labels, word = views.aligned([label for label, _ in found]), dialogue.consultation.program.presenter.word
+    labels, word = views.aligned([label for label, _ in found]), context.consultation.program.presenter.word
     lines = [
         Line(label, "  ", *views.bar(cf), f"  {figure(cf)}  ", (word(cf), "dim"), lead="  ", hang="    ")
         for label, (_, cf) in zip(labels, found, strict=True)
@@ -258,17 +254,17 @@ def ask(dialogue: "Dialogue", argument: str) -> Lines:
 
 
 @_command("retract", "STATEMENT")
-def retract(dialogue: "Dialogue", argument: str) -> Lines:
+def retract(context: Context, argument: str) -> Lines:
     """take back what was given of a statement or term"""
-    state = dialogue.state
+    state = context.state
     state.revise(f"retract {argument}", tell_retract.retracting(state.saved, state.consultation, argument))
     return []
 
 
 @_command("strategy", "[A,B | default]")
-def strategy(dialogue: "Dialogue", argument: str) -> Lines:
+def strategy(context: Context, argument: str) -> Lines:
     """show or set how conflicts are resolved"""
-    state = dialogue.state
+    state = context.state
     if argument:
         state.revise(f"strategy {argument}", state.saved._replace(strategy=argument * (fold(argument) != "default")))
     chosen = state.saved.strategy or ", ".join(state.rulebase.program.strategy) or "the default"
@@ -279,63 +275,63 @@ def strategy(dialogue: "Dialogue", argument: str) -> Lines:
 
 
 @_command("step")
-def step(dialogue: "Dialogue", argument: str) -> Lines:
+def step(context: Context, argument: str) -> Lines:
     """fire one rule, showing the conflict set"""
-    firings = dialogue.consultation.result.trace
-    if dialogue.stepped == len(firings):
-        dialogue.stepped = 0
+    firings = context.consultation.result.trace
+    if context.stepped == len(firings):
+        context.stepped = 0
         return [Line("The conflict set is empty." + " Another step starts again." * bool(firings))]
-    dialogue.stepped += 1
-    return traces.firing(firings[dialogue.stepped - 1])
+    context.stepped += 1
+    return traces.firing(firings[context.stepped - 1])
 
 
 @_command("run", "[all]")
-def run(dialogue: "Dialogue", argument: str) -> Lines:
+def run(context: Context, argument: str) -> Lines:
     """fire the rest, and show the conclusions"""
     most = _most(argument)
-    rest = dialogue.consultation.result.trace[dialogue.stepped :] if dialogue.stepped else []
-    dialogue.stepped = 0
+    rest = context.consultation.result.trace[context.stepped :] if context.stepped else []
+    context.stepped = 0
     fired = [note(f"Then fired: {', '.join(each.rule for each in rest[:most])}{', ...' * (rest[:most] != rest)}")]
-    return spaced(fired * bool(rest), dialogue.report(everything=most is None))
+    return spaced(fired * bool(rest), context.report(everything=most is None))
 
 
 @_command("trace", "[all]")
-def trace(dialogue: "Dialogue", argument: str) -> Lines:
+def trace(context: Context, argument: str) -> Lines:
     """every firing, with its arithmetic"""
-    return traces.trace(dialogue.consultation.result.trace, _most(argument, traces.MOST_CYCLES), "trace all")
+    return traces.trace(context.consultation.result.trace, _most(argument, traces.MOST_CYCLES), "trace all")
 
 
 # Files, and leaving.
 
 
 @_command("reload")
-def reload(dialogue: "Dialogue", argument: str) -> Lines:
+def reload(context: Context, argument: str) -> Lines:
     """read the rulebase again, keeping the answers"""
     try:
-        dialogue.earlier = dialogue.state.reload()._replace(rules="")
+        context.earlier = context.state.reload()._replace(rules="")
     except InputError as error:
         raise InputError.of([*error.diagnostics, *InputError("The old rules are still in use.").diagnostics]) from None
-    rulebase = dialogue.state.rulebase
-    return [note(f"Read {rulebase.name}: {len(rulebase.rules):,} rules."), *dialogue.new_notes(), *dialogue.new_typos()]
+    rulebase = context.state.rulebase
+    return [note(f"Read {rulebase.name}: {len(rulebase.rules):,} rules."), *context.new_notes(), *context.new_typos()]
 
 
 @_command("save", "[FILE]")
-def save(dialogue: "Dialogue", argument: str) -> Lines:
+def save(context: Context, argument: str) -> Lines:
     """write the answers to a file, for --resume"""
-    path = dialogue.save_file.save(dialogue.state.saved, argument)
-    return [Line(dialogue.language.gettext("Saved in %(path)s", path=path))]
+    path = context.save_file.save(context.state.saved, argument)
+    return [Line(context.language.gettext("Saved in %(path)s", path=path))]
 
 
 @_command("test", "[NAME]")
-def test(dialogue: "Dialogue", argument: str) -> Lines:
+def test(context: Context, argument: str) -> Lines:
     """show this case as a TEST block"""
-    state = dialogue.state
+    state = context.state
     block = state.saved.as_test(state.rulebase, argument or "consultation", limit=state.limit)
     return [screens.verbatim(line) for line in block.rstrip().split("\n")]
 
 
 @_command("help", "[COMMAND]")
-def help_(dialogue: "Dialogue", argument: str) -> Iterator[Line]:
+def help_(context: Context, argument: str) -> Iterator[Line]:
     """this list"""
     if argument and fold(argument) not in COMMANDS:
         raise InputError(f"there is no command '{argument}'", hint=suggest(argument, COMMANDS))
@@ -344,14 +340,14 @@ def help_(dialogue: "Dialogue", argument: str) -> Iterator[Line]:
         yield Line((usage, "cyan"), "  ", command.summary, lead="  ", hang=" " * (len(usage) + 4))
     if not argument:
         yield Line()
-        if question := dialogue.consultation.question:
-            yield Line("Answer: ", screens.expected(question, bool(dialogue.state.checklist)), ".")
-        yield Line(f"Certainty words: {', '.join(dialogue.consultation.program.presenter.words)}.")
+        if question := context.consultation.question:
+            yield Line("Answer: ", screens.expected(question, bool(context.state.checklist)), ".")
+        yield Line(f"Certainty words: {', '.join(context.consultation.program.presenter.words)}.")
         yield Line('A slash makes a command, as in /help. Quotes make an answer, as in "help".')
 
 
 @_command("quit")
-def quit_(dialogue: "Dialogue", argument: str) -> Lines:
+def quit_(context: Context, argument: str) -> Lines:
     """leave; the answers are kept"""
-    dialogue.open = False
+    context.open = False
     return []

@@ -1,62 +1,34 @@
 """The loop: show the question or the conclusions, read a line, and answer or obey."""
 
 import re
-from collections.abc import Iterator
-from itertools import chain
-from typing import NamedTuple
 
 from expert.api.consultation import Consultation
 from expert.api.result import Result
 from expert.api.saved import Saved
-from expert.check.typos import mentions
 from expert.explain.what_if import difference
 from expert.inputs.questions import Answer, Question
-from expert.locales import Language
 from expert.model.diagnostics import Diagnostic, ExpertError, InputError, suggest
 from expert.model.names import fold
 from expert.model.terms import Kind
 from expert.render import views
-from expert.render.console import Console, Line, spaced
-from expert.render.trace import MOST_CYCLES, trace
+from expert.render.console import Line
 from expert.repl import commands, screens
+from expert.repl.context import Context, Display
 from expert.repl.save_file import SaveFile
 from expert.repl.screens import note
 from expert.repl.script import Reader
 from expert.repl.state import ReplState
 
 
-class Display(NamedTuple):
-    """Where output goes: questions and what commands show to `talk`, warnings and refusals to `errors`."""
-
-    talk: Console
-    errors: Console
-    trace: bool = False  # whether the trace goes with the conclusions
-    everything: bool = False
-    concludes: bool = True  # whether the conclusions are shown as soon as the questions are over
-
-
-class Dialogue:
-    """The read-eval-print loop. `earlier` is the saved consultation that it goes on from, which may be empty."""
+class Dialogue(Context):
+    """The read-eval-print loop."""
 
     def __init__(self, state: ReplState, save_file: SaveFile, reader: Reader, display: Display, earlier: Saved) -> None:
-        self.state, self.save_file, self.reader, self.display = state, save_file, reader, display
-        self.talk, self.errors = display.talk, display.errors
-        self.earlier, self.open = earlier, True
-        self.stepped = 0  # how many firings `step` has shown
-        self.reported: Result | None = None  # the last result that was shown in full
-        self._finished: Result | None = None  # the last one that was shown at all, unless a question has come since
+        super().__init__(state, save_file, display, earlier)
+        self.reader, self.talk, self.errors = reader, display.talk, display.errors
+        self._finished: Result | None = None  # the last result that was shown at all, unless a question has come since
         self._shown: tuple[Consultation, int] | None = None
-        self._mentioned: set[tuple[str, str]] = set()
-        self._noted: set[str] = set()
         self._warned = False
-
-    @property
-    def consultation(self) -> Consultation:
-        return self.state.consultation
-
-    @property
-    def language(self) -> Language:
-        return self.consultation.program.presenter.language
 
     def run(self) -> None:
         """Read and act on lines until `quit`. EOFError and KeyboardInterrupt pass through."""
@@ -143,34 +115,6 @@ class Dialogue:
             return
         self.talk.print(Line(), self.report())
         self.errors.print(self.new_typos())
-
-    def report(self, everything: bool = False, how: str = "run all") -> Iterator[Line]:
-        """The conclusions as they stand."""
-        result = self.reported = self.consultation.result
-        unfinished = [screens.unfinished(self.language)] * bool(self.consultation.question)
-        most, cycles = (None, None) if everything or self.display.everything else (views.MOST_SHOWN, MOST_CYCLES)
-        firings = trace(result.trace, cycles, "trace all") if self.display.trace else ()
-        return spaced(firings, views.report(result, most, how), unfinished)
-
-    def new_notes(self) -> Iterator[Line]:
-        """What has not yet been said about the earlier answers that are not in use."""
-        found = [text for text in self.earlier.notes(self.state.rulebase, self.consultation) if text not in self._noted]
-        self._noted.update(found)
-        return chain(
-            views.caveats(found[: views.MOST_SHOWN], self.language),
-            views.left_out(len(found), views.MOST_SHOWN, "", lead=""),
-        )
-
-    def new_typos(self) -> Iterator[Line]:
-        """The likely typos that have not yet been mentioned."""
-        found = [
-            each
-            for each in mentions(self.state.rulebase, self.consultation)
-            if (each.message, each.hint) not in self._mentioned
-        ]
-        self._mentioned.update((each.message, each.hint) for each in found)
-        rest = views.left_out(len(found), views.MOST_SHOWN, "`expert check` lists them", lead="")
-        return chain(views.diagnostics(found[: views.MOST_SHOWN], "warning"), rest)
 
     def _complain(self, error: ExpertError, line: str = "") -> None:
         """Show an error. Its place is shown only if it lies in a file, since a typed line is still in view."""

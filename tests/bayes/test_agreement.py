@@ -97,7 +97,7 @@ def test_answers_do_not_change_once_queries_are_narrowed(example):
     with pytest.MonkeyPatch.context() as patch:
         for name in ("PROPAGATING", "PROPAGATING_A_MASK", "PROPAGATING_A_VARIABLE"):
             patch.setattr(costs, name, 0)
-        example.network._model.arc_consistency._owed = 0
+        example.network._model.arc_consistency._index.rent(math.inf)
         for test in (
             test_exact_methods,
             test_formula_given_formula,
@@ -207,7 +207,7 @@ def test_the_arithmetic_for_large_tables_on_small_ones(example):
         patch.setattr("expert.bayes.batch.discrete._WORTH_SORTING", 0)
         patch.setattr("expert.bayes.exact.compiled.cliques._LEVEL", 0)
         patch.setattr("expert.bayes.exact.compiled.cliques._SHRINK", 1.5)
-        patch.setattr("expert.bayes.exact.mpe._WORTH_A_TABLE", -math.inf)
+        patch.setattr("expert.bayes.exact.mpe._sums_first", lambda *_: None)
         patch.setattr("expert.bayes.exact.mpe._CELLS_A_STEP", 0)
         elimination._plan.cache_clear()
         for test in (

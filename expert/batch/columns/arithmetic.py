@@ -15,11 +15,9 @@ from expert.batch.columns.values import Codes, Column, choose, distinct, some, v
 from expert.model.diagnostics import ExpertError
 from expert.model.logic import Arithmetic, Constraint, Expression, Read, Var
 from expert.values import COMPARISONS, OPERATORS, Builtin
-from expert.values.operators import MILLION, millionths
 
 _ORDERINGS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 _FAULTS = (ArithmeticError, TypeError, ExpertError)
-_SMALL_ADDEND = 10**12  # in millionths; a thousand of them still add up exactly as floats
 
 
 class Calculator:
@@ -135,17 +133,8 @@ class Calculator:
         return choose(mask, self.codes.encode(one), self.codes.encode(other))
 
     def add_up(self, addends: Sequence[tuple[Column, Column]]) -> Column:
-        """The sum of (number, where it counts). Small constants, which most addends are, add up in millionths."""
-        count: Column = 0
-        others = []
-        for value, counts in addends:
-            whole = None if varies(value) else millionths(value)
-            if whole is not None and abs(whole) * len(addends) < 1000 * _SMALL_ADDEND:
-                count = count + counts * float(whole)
-            else:
-                others.append(self._choose(counts, value, 0))
-        constant = count / MILLION if varies(count) else self.codes.decode(float(count) / MILLION)
-        return reduce(partial(self.operate, "+"), others, constant)
+        """The sum of (number, where it counts)."""
+        return reduce(partial(self.operate, "+"), [self._choose(counts, value, 0) for value, counts in addends], 0)
 
     def aggregate(self, function: str, members: Sequence[tuple[Column, Column]]) -> tuple[Column, Column]:
         """An aggregate of (value, where it is a member), and where it has a result."""

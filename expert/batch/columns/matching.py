@@ -29,7 +29,6 @@ from expert.engine.query.steps import (
 from expert.functions.calls import BuiltinCall
 from expert.model.logic import (
     Aggregate,
-    And,
     Atom,
     Binding,
     Condition,
@@ -89,13 +88,8 @@ class Search:
         return [(self._outputs(match, outputs), self._certainty(match)) for match in matches]
 
     def certainty(self, premise: Condition) -> Column:
-        """The certainty of a premise's best match, as a new column. A plain AND of statements needs no search."""
-        parts: Any = premise.parts if type(premise) is And else (premise,)
-        if self.threshold < 0 or not all(type(part) is Atom and part.columns in part.relation.slots for part in parts):
-            return best([cf for _, cf in self.rows(premise, {}, ())])
-        tables = self.memory.tables
-        cf = _least([tables[atom.relation].cf(atom.columns) for atom in parts])
-        return cf * (cf > belief_bar(self.threshold))
+        """The certainty of a premise's best match, as a new column."""
+        return best([cf for _, cf in self.rows(premise, {}, ())])
 
     def within(self, match: _Partial, threshold: float, in_exception: bool) -> "Search":
         return Search(self.memory, self.plans, threshold, in_exception, (self, match))

@@ -125,7 +125,9 @@ class ArcConsistency:
         tables = sorted(tables, key=_bulk)
         self._sizes, self._tables = sizes, tables[: bisect_right([*accumulate(map(_bulk, tables))], _MOST_INDEXED)]
         self._constraints: _Constraints | None = None
-        self._owed = sum(costs.INDEXING_A_TABLE + costs.INDEXING_A_CELL * table.size for _, table in self._tables)
+        self._index = costs.Purchase(
+            sum(costs.INDEXING_A_TABLE + costs.INDEXING_A_CELL * table.size for _, table in self._tables)
+        )
         self._saving = _HOPE  # lately, taking the share of bits removed for the share of work saved
 
     def __reduce__(self) -> tuple[type["ArcConsistency"], tuple[Sequence[int], list[Factor]]]:
@@ -137,8 +139,8 @@ class ArcConsistency:
         if not self._tables or work * _HOPE < costs.PROPAGATING:
             return None
         if self._constraints is None:
-            if work < self._owed:
-                self._owed -= work
+            self._index.rent(work)
+            if not self._index.is_due:
                 return None
             self._constraints = _Constraints(self._sizes, self._tables)
         if work * self._saving < self._constraints.cost:
@@ -151,6 +153,21 @@ class ArcConsistency:
 
 def _bulk(factor: Factor) -> int:
     return factor[1].size * factor[1].ndim
+
+
+def possible_states(model: Model) -> list[Array]:
+    """The states of each variable of a discrete model that are possible before any evidence.
+
+    With no evidence, one pass from the parents down reaches arc consistency, so this needs no index.
+    """
+    possible: list[Array] = []
+    for v, parents in enumerate(model.parents):
+        if v in model.zeros:
+            rows = model.tables[v][np.ix_(*[possible[u] for u in parents])]
+            possible.append(np.flatnonzero(rows.reshape(-1, model.sizes[v]).any(axis=0)))
+        else:
+            possible.append(np.arange(model.sizes[v]))
+    return possible
 
 
 def reduced_domains(model: Model, findings: Findings, work: float) -> Domains:

@@ -22,3 +22,18 @@ PASSING_A_CELL = 0.005
 VISITING_AN_ENTRY = 0.0035
 VISITS_AN_ENTRY = 3  # roughly: once for its own clique, and once for each child
 RUNS_OF_A_WHOLE_TREE = 200  # how hard to search for an order that is compiled
+
+
+class Purchase:
+    """Work that would make later queries cheaper. It is due once they have cost as much without it (ski rental)."""
+
+    def __init__(self, price: float) -> None:
+        self._left = price
+
+    def rent(self, cost: float) -> None:
+        """Count a query that did without it."""
+        self._left -= cost
+
+    @property
+    def is_due(self) -> bool:
+        return self._left <= 0

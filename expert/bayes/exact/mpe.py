@@ -24,7 +24,6 @@ from expert.bayes.model.model import Array, Factor, Model
 from expert.model.diagnostics import LimitError
 
 _CELLS_A_STEP = 1000  # what a step costs beyond its arithmetic
-_WORTH_A_TABLE = 2**20  # cells; a larger table is avoided by searching, if the search is short
 
 
 def most_probable(model: Model, targets: Sequence[int], findings: Findings) -> tuple[dict[int, int], float]:
@@ -37,11 +36,9 @@ def most_probable(model: Model, targets: Sequence[int], findings: Findings) -> t
         raise ZeroProbability
     chosen = _with_determined(model, variables, set(targets), findings)
     ordered = _sums_first(factors, chosen)
-    if ordered is None or ordered.cells > _WORTH_A_TABLE + 10 * free.cells:
-        budget = ordered.cells if ordered else limits.MAX_SEARCH_CELLS
-        if found := _search(free, logs, targets, chosen, budget):
-            return found[0], math.exp(found[1] - total)
     if ordered is None:
+        if found := _search(free, logs, targets, chosen):
+            return found[0], math.exp(found[1] - total)
         raise LimitError("finding the most probable explanation would take too long", hint="Ask about fewer variables.")
     tables = _maximise(ordered, logs, chosen)
     states = trace_back(ordered, tables, lambda weights: weights.argmax(axis=0), 1)
@@ -84,9 +81,9 @@ def _sums_first(factors: Sequence[Factor], chosen: set[int]) -> EliminationPlan 
 
 
 def _search(
-    plan: EliminationPlan, logs: list[Array], targets: Sequence[int], chosen: set[int], budget: float
+    plan: EliminationPlan, logs: list[Array], targets: Sequence[int], chosen: set[int]
 ) -> tuple[dict[int, int], float] | None:
-    """Best-first branch and bound, for when summing first is too costly. None if the budget runs out.
+    """Best-first branch and bound, for when summing first would pass the limit. None if this takes too long too.
 
     Maximising inside a sum overestimates, so any elimination order gives an upper bound. The last factors are one for
     each target, and are used to fix its state.
@@ -94,6 +91,7 @@ def _search(
     first = len(logs) - len(targets)
     fixes = [logarithm(np.eye(len(flat))) for flat in logs[first:]]
     heap: list[tuple[float, int, tuple[int, ...]]] = [(0.0, 0, ())]
+    budget: float = limits.MAX_SEARCH_CELLS
     while budget > 0:
         bound, _, states = heapq.heappop(heap)
         if len(states) == len(targets):

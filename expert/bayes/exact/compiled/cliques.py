@@ -56,18 +56,6 @@ def families(model: Model) -> list[Scope]:
     return [(*parents, v) for v, parents in enumerate(model.parents)]
 
 
-def possible_states(model: Model) -> list[Array]:
-    """For each variable of a discrete model, the states that its parents' possible states allow."""
-    possible: list[Array] = []
-    for v, parents in enumerate(model.parents):
-        if v in model.zeros:
-            rows = model.tables[v][np.ix_(*[possible[u] for u in parents])]
-            possible.append(np.flatnonzero(rows.reshape(-1, model.sizes[v]).any(axis=0)))
-        else:
-            possible.append(np.arange(model.sizes[v]))
-    return possible
-
-
 def _has_letters(order: EliminationOrder) -> bool:
     """Whether its cliques' axes can be named. Variables with one state add axes but no cells."""
     return all(len(near) < len(LETTERS) for _, near in order.steps)

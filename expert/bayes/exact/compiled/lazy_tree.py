@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from expert.bayes.exact import costs
-from expert.bayes.exact.compiled.cliques import clique_forest, families, possible_states
+from expert.bayes.exact.arc_consistency import possible_states
+from expert.bayes.exact.compiled.cliques import clique_forest, families
 from expert.bayes.exact.compiled.junction_tree import JunctionTree
 from expert.bayes.exact.compiled.partial import LARGEST_RESIDUAL, choose_partial_tree
 from expert.bayes.exact.compiled.residual import Residual
@@ -39,15 +40,14 @@ class LazyTree:
     """
 
     def __init__(self, model: Model) -> None:
-        self._model, self._spent = model, 0.0
-        self._due = math.inf if model.laws or not model.sizes else costs.SURVEYING_A_VARIABLE * len(model.sizes)
-        self._eliminating_all: float = costs.STARTING + costs.ELIMINATING_A_VARIABLE * len(model.sizes)
+        self._model, count = model, len(model.sizes)
+        # The next step towards a whole tree: first the survey, and then compiling.
+        self._next = None if model.laws or not count else costs.Purchase(costs.SURVEYING_A_VARIABLE * count)
+        self._compiling_partial = costs.Purchase(costs.COMPILING_A_VARIABLE * count)  # no use to single posteriors
+        self._eliminating_all: float = costs.STARTING + costs.ELIMINATING_A_VARIABLE * count
         self._latest: list[Findings] = []
         self._whole: _Whole | None = None
         self._partial: EliminationOrder | None = None
-        self._owed_for_partial = costs.COMPILING_A_VARIABLE * float(
-            len(model.sizes)
-        )  # single posteriors do not pay for it
         self._tree: JunctionTree | None = None
         self._cost = math.inf  # of all posteriors from the tree
         self._unusual = math.inf  # a number of observations well above those for which it was chosen
@@ -70,9 +70,9 @@ class LazyTree:
         """The tree, if there is one and it gives all posteriors faster than elimination."""
         self._spend(self._eliminating_all, findings)
         if partial := self._partial:
-            if self._owed_for_partial <= 0:
+            if self._compiling_partial.is_due:
                 self._compile_partial(partial)
-            self._owed_for_partial -= self._eliminating_all
+            self._compiling_partial.rent(self._eliminating_all)
         if (observed := len(findings.states)) > self._unusual:  # so many may leave little to eliminate
             count = len(self._model.sizes)
             if self._cost > costs.SLICING_A_TABLE * count + costs.ELIMINATING_A_VARIABLE * (count - observed):
@@ -80,15 +80,16 @@ class LazyTree:
         return self._tree
 
     def _spend(self, cost: float, findings: Findings) -> None:
-        if self._due < math.inf:
+        if step := self._next:
             self._latest = [findings, *self._latest[: _SAMPLES - 1]]
-            if self._spent > self._due:
-                self._due = math.inf
+            if step.is_due:
+                self._next = None
                 if whole := self._whole:
                     self._compile_whole(whole)
                 else:
                     self._survey()
-            self._spent += cost
+        if step := self._next:
+            step.rent(cost)
 
     def _survey(self) -> None:
         """Find the orders, which tell what compiling will cost and what it will save on queries like the latest."""
@@ -101,7 +102,10 @@ class LazyTree:
         scopes = [tuple(sizes)] if len(sizes) * math.prod(model.sizes) <= _ONE_CLIQUE else families(model)
         order = find_order(scopes, sizes, (), limit, costs.RUNS_OF_A_WHOLE_TREE)
         if order.steps:
-            self._whole, self._due = _Whole(order, possible, budget), self._spent + costs.COMPILING_A_CELL * order.cells
+            self._whole, self._next = (
+                _Whole(order, possible, budget),
+                costs.Purchase(costs.COMPILING_A_CELL * order.cells),
+            )
         self._partial = partial
 
     def _compile_whole(self, whole: _Whole) -> None:
