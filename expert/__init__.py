@@ -15,13 +15,13 @@ from expert import collector
 with collector.importing():  # importing makes many objects and no garbage
     from expert.api.result import Result
     from expert.api.rulebase import Rulebase
-    from expert.compile.program import Files
     from expert.engine.strategies import STRATEGIES, Match
     from expert.explain.findings import Contradiction, Fact, Finding
     from expert.files import locate, read_source
     from expert.inputs.records import UnusedFactWarning
     from expert.model.diagnostics import Diagnostic, ExpertError, InputError, LimitError, Source
     from expert.model.rules import Rule
+    from expert.program.files import Files
     from expert.uncertainty.certainty import CALCULI
     from expert.values import Duration
 

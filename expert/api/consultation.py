@@ -7,7 +7,6 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from expert.api.result import Result
-from expert.compile.program import Program
 from expert.compile.queries import read_patterns
 from expert.engine.backward.chaining import BackwardChainer
 from expert.engine.backward.lookahead import next_needs
@@ -29,6 +28,7 @@ from expert.model.diagnostics import ExpertError, InputError, Source, suggest
 from expert.model.logic import leaves
 from expert.model.names import fold
 from expert.model.terms import Given, Kind, Statement
+from expert.program.program import Program
 
 Typed = str | float | bool | None
 """An answer from a program. Text is read as a person would type it, and None says that the answer is not known."""

@@ -7,10 +7,10 @@ from pathlib import Path
 from expert import bayes
 from expert.api.result import Result
 from expert.api.rulebase import Rulebase
-from expert.compile.program import Files
 from expert.files import LONGEST_TEXT, read_errors, read_source
 from expert.model.diagnostics import InputError, Source
 from expert.model.names import fold
+from expert.program.files import Files
 
 
 def is_network_file(path: str | os.PathLike[str]) -> bool:

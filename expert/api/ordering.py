@@ -5,9 +5,9 @@ from math import inf
 from operator import attrgetter
 from typing import Any
 
-from expert.compile.program import Program
 from expert.explain.findings import Fact, Finding
 from expert.model.terms import Attribute, Relation
+from expert.program.program import Program
 from expert.uncertainty.certainty import DIGITS, TINY
 from expert.values import Value, to_python
 

@@ -12,7 +12,6 @@ from typing import Any
 from expert.api.listing import PLAIN, WHOLE, Listing, fact
 from expert.api.ordering import Ordering
 from expert.api.result import Result
-from expert.compile.program import Program
 from expert.compile.queries import read_patterns, read_query
 from expert.engine.actions.effects import call
 from expert.engine.case import Case, Settings
@@ -33,6 +32,7 @@ from expert.inputs.vocabulary import Vocabulary
 from expert.model.logic import Atom, Condition, Var
 from expert.model.names import fold
 from expert.model.terms import Given
+from expert.program.program import Program
 from expert.uncertainty.certainty import TINY
 from expert.values import Value, to_python
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 from expert import collector
 from expert.api.result import Result
 from expert.compile.builder import build
-from expert.compile.program import Files, Program
 from expert.engine.budget import FIRING_LIMIT
 from expert.engine.case import Case, Settings
 from expert.engine.engine import Engine
@@ -15,6 +14,8 @@ from expert.engine.strategies import chain
 from expert.engine.unused import as_warning, unused
 from expert.inputs.records import UnusedFactWarning
 from expert.model.rules import Rule
+from expert.program.files import Files
+from expert.program.program import Program
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
 from expert.api.ordering import Ordering
-from expert.compile.program import Program
 from expert.compile.queries import read_name_or_patterns, read_patterns, read_query
 from expert.engine.case import Case
 from expert.explain import findings
@@ -13,6 +12,7 @@ from expert.explain.findings import Contradiction, Fact, Finding
 from expert.model.diagnostics import InputError
 from expert.model.logic import Atom, Condition, leaves
 from expert.model.terms import Row, Statement
+from expert.program.program import Program
 from expert.uncertainty.certainty import DIGITS
 from expert.values import to_python
 

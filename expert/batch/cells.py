@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import Any, Literal
 
 from expert.batch.inputs import Input
-from expert.compile.program import Program
 from expert.inputs.answers import is_unknown
 from expert.inputs.objects import read_value
 from expert.inputs.python_values import as_list, as_record, plain
@@ -18,6 +17,7 @@ from expert.inputs.vocabulary import Origin, Vocabulary
 from expert.model.diagnostics import InputError, suggest
 from expert.model.names import fold
 from expert.model.terms import TRUTHS, Attribute, Given, Kind
+from expert.program.program import Program
 from expert.tables.numerals import CODE, to_number
 from expert.tables.records import cell_fault
 from expert.values import TEXT, SpellingError, Value, numeral, read_date, show

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import polars as pl
 
-from expert.compile.program import Program
 from expert.inputs.facts import read_term
 from expert.inputs.paths import Field
 from expert.inputs.vocabulary import Vocabulary
@@ -17,6 +16,7 @@ from expert.model.logic import leaves
 from expert.model.names import fold
 from expert.model.presentation import Form
 from expert.model.terms import Attribute, Row, show_term
+from expert.program.program import Program
 from expert.values import Value, show
 
 _CERTAINTY_COLUMN = re.compile(r"(?i)(.*\S)[\s_]+\(?CF\)?\s*")

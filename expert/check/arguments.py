@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 
 from expert.check.usage import Usage, anywhere_beside, misspelt, patterns_read, word_in
-from expert.compile.program import Program
 from expert.model.diagnostics import Diagnostic, Span
 from expert.model.names import fold
 from expert.model.rules import Rule
 from expert.model.spelling import PLAIN, close_pairs
 from expert.model.terms import Given
+from expert.program.program import Program
 
 MOST_INDIVIDUALS = 2_000
 """More individuals than this are data, in which names one slip apart are to be expected."""

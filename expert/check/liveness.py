@@ -7,8 +7,6 @@ from expert.check.findings import CheckFinding
 from expert.check.formulas import STEPS, both
 from expert.check.premises import individuals
 from expert.check.usage import is_declared, patterns_read, word_in
-from expert.compile.order import Stratum
-from expert.compile.program import Program
 from expert.language.writing import show_condition
 from expert.model.graphs import reach
 from expert.model.logic import (
@@ -27,6 +25,8 @@ from expert.model.logic import (
 from expert.model.rules import Clause, Rule
 from expert.model.scope import conjuncts
 from expert.model.terms import Statement
+from expert.program.order import Stratum
+from expert.program.program import Program
 from expert.values import show
 
 _CHAIN_STEPS = 500_000  # for following premises down through other rules, shared among all rules

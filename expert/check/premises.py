@@ -28,7 +28,6 @@ from expert.check.domains import (
 from expert.check.formulas import FALSE, TRUE, Formula, both, join, negate
 from expert.check.totals import Totals
 from expert.check.usage import patterns_read, row_of
-from expert.compile.program import Program
 from expert.compile.rules import ALWAYS
 from expert.model.logic import (
     Aggregate,
@@ -56,6 +55,7 @@ from expert.model.logic import (
 from expert.model.rules import Rule
 from expert.model.scope import conjuncts
 from expert.model.terms import Attribute, Given, Kind, Relation, Row, Statement
+from expert.program.program import Program
 from expert.values import DATE, TEXT
 
 MOST_COMBINATIONS = 500

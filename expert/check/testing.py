@@ -10,7 +10,6 @@ from expert.api.result import Result
 from expert.check.findings import place
 from expert.check.typos import in_rules
 from expert.check.usage import Usage, active_rules, is_declared, patterns_read
-from expert.compile.program import Program
 from expert.display.table import BAD, CODE, GOOD, MOST_ROWS, DisplayTable, ShownAsTable, Styled, cell, frame
 from expert.engine.budget import FIRING_LIMIT
 from expert.engine.case import Case, Settings
@@ -22,6 +21,7 @@ from expert.language.writing import show_condition
 from expert.model.diagnostics import Diagnostic, ExpertError, Span
 from expert.model.logic import Atom, Condition, Constraint, Read, is_computed
 from expert.model.rules import Expectation, Rule, Test
+from expert.program.program import Program
 from expert.uncertainty.certainty import TINY
 from expert.values import show
 

@@ -6,9 +6,9 @@ from collections.abc import Collection
 from functools import reduce
 
 from expert.check.domains import points_around
-from expert.compile.program import Program
 from expert.model.logic import Arithmetic, Expression
 from expert.model.terms import Attribute
+from expert.program.program import Program
 from expert.values import add, multiply
 
 MOST_SUMS = 5_000

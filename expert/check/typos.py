@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from expert.check.arguments import in_arguments
 from expert.check.usage import Usage, Uses, anywhere_beside, has_attribute_line, is_declared, misspelt, word_in
-from expert.compile.program import Program
 from expert.engine.unused import unused
 from expert.language.writing import quote
 from expert.model.diagnostics import Diagnostic
 from expert.model.names import fold
 from expert.model.spelling import PLAIN, alike_pairs, close_pairs
 from expert.model.terms import Attribute
+from expert.program.program import Program
 
 if TYPE_CHECKING:
     from expert.api.consultation import Consultation

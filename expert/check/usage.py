@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from expert.compile.program import Program
 from expert.language.syntax import RowOrigin
 from expert.language.writing import quote
 from expert.model.diagnostics import Diagnostic, Replacement, Span
@@ -23,6 +22,7 @@ from expert.model.logic import (
 from expert.model.names import fold
 from expert.model.rules import Rule, Verb
 from expert.model.terms import Attribute, Given, Relation
+from expert.program.program import Program
 
 
 class Uses:

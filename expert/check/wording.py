@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 from expert.check.findings import CheckFinding
 from expert.check.usage import Usage, has_attribute_line, is_declared, patterns_read, replacing, word_in
-from expert.compile.program import Program
 from expert.language.writing import quote
 from expert.model.diagnostics import Span
 from expert.model.names import fold
 from expert.model.terms import Attribute, Kind
+from expert.program.program import Program
 
 
 def _words(text: str) -> frozenset[str]:

@@ -3,12 +3,13 @@
 from typing import NamedTuple
 
 from expert.compile.builder import Builder
-from expert.compile.program import Files, Program
 from expert.inputs.facts import read_text
 from expert.inputs.text import Occurrence
 from expert.inputs.vocabulary import Vocabulary
 from expert.language.syntax import Document
 from expert.model.diagnostics import Diagnostic, InputError, Source
+from expert.program.files import Files
+from expert.program.program import Program
 
 
 class Analysis(NamedTuple):

@@ -19,7 +19,6 @@ from expert.compile.linking import link
 from expert.compile.loading import Loader
 from expert.compile.mending import mended
 from expert.compile.misreadings import find_misreadings
-from expert.compile.program import Files, Program
 from expert.compile.queries import patterns
 from expert.compile.rules import read_group, read_rule, unknown_rules
 from expert.compile.survey import CLOCKS
@@ -41,6 +40,8 @@ from expert.model.names import fold
 from expert.model.rules import Advice, Clause, Group, Verb
 from expert.model.scope import binds, unbound
 from expert.model.terms import Attribute, Kind, Statement
+from expert.program.files import Files
+from expert.program.program import Program
 from expert.uncertainty.certainty import CALCULI
 from expert.values import DATE
 

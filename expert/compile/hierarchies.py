@@ -5,7 +5,6 @@ Such rules are *locally stratified*: the data gives the order in which to work o
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
 
 from expert.model.logic import (
     Aggregate,
@@ -24,17 +23,9 @@ from expert.model.logic import (
 )
 from expert.model.rules import Clause
 from expert.model.scope import binds, conjuncts, self_contained
+from expert.program.order import Link
 
 IsInside = Callable[[Atom], bool]
-
-
-class Link(NamedTuple):
-    """One individual's statements rest on another's wherever a condition holds that reads nothing of the cycle."""
-
-    clause: Clause
-    whole: tuple[Column, ...]
-    part: tuple[Column, ...]
-    condition: Condition
 
 
 def dependencies(clause: Clause, is_inside: IsInside) -> tuple[list[Link], list[Atom]] | None:

@@ -4,12 +4,12 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from expert.compile.clauses import Clauses
-from expert.compile.order import Order
-from expert.compile.program import Program
+from expert.compile.stratification import stratify
 from expert.model.diagnostics import InputError, suggest
 from expert.model.names import fold
 from expert.model.rules import Clause, Group
 from expert.model.terms import Attribute
+from expert.program.program import Program
 
 
 def link(
@@ -30,7 +30,7 @@ def link(
         from expert.probability.linking import network_clauses
 
         program.clauses += network_clauses(program.networks, program)
-    program.order = Order(program.clauses, program.on_demand)
+    program.order = stratify(program.clauses, program.on_demand)
     program.meta_facts = program.reflection.facts(program.rules)
     program.has_goals = bool(program.goals)
     program.goals = program.goals or program.final_conclusions()

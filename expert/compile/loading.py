@@ -2,11 +2,11 @@
 
 import os
 
-from expert.compile.program import Files
 from expert.language import syntax
 from expert.language.parser import Parsed, beside, parse_file
 from expert.language.syntax import Document, IncludeItem, Item
 from expert.model.diagnostics import Diagnostic, InputError, Source
+from expert.program.files import Files
 
 DEEPEST_INCLUDE = 50
 

@@ -2,7 +2,6 @@
 
 from expert import locales
 from expert.compile.expressions import ExpressionReader
-from expert.compile.program import Files, Program
 from expert.inputs.text import Reading
 from expert.language import syntax
 from expert.language.parser import beside
@@ -10,6 +9,8 @@ from expert.language.printer import write
 from expert.model.diagnostics import InputError, suggest
 from expert.model.names import fold
 from expert.model.presentation import Form, Presentation
+from expert.program.files import Files
+from expert.program.program import Program
 
 
 def read_caption(item: syntax.CaptionItem, presentation: Presentation, reader: ExpressionReader) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from expert.compile.conclusions import read_conclusions
 from expert.compile.conditions import ConditionReader
 from expert.compile.declarations import HeaderOptions
-from expert.compile.program import Program
 from expert.language.syntax import BlockItem, RuleItem
 from expert.model.diagnostics import Diagnostic, InputError, suggest
 from expert.model.logic import (
@@ -20,6 +19,7 @@ from expert.model.logic import (
 )
 from expert.model.rules import Conclusion, Group, Rule, Verb, wildcards
 from expert.model.scope import binds, unbound
+from expert.program.program import Program
 from expert.uncertainty.certainty import TINY
 
 ALWAYS = Constraint((1, 1), ("=",))

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
-from expert.compile.program import Program
 from expert.diff.changes import RuleChange
 from expert.diff.meaning import concluded_by, read_by
 from expert.model.logic import leaves
 from expert.model.names import fold
 from expert.model.rules import Rule, Verb
+from expert.program.program import Program
 
 
 class Blame:

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from expert.api.rulebase import Rulebase
-from expert.compile.program import Program
 from expert.diff.declarations import declarations
 from expert.diff.meaning import Meaning, meaning_of
 from expert.diff.pairing import Pair, out_of_order, pair_rules
 from expert.language.printer import write_body, write_header
 from expert.model.rules import Rule
+from expert.program.program import Program
 from expert.values import show
 
 

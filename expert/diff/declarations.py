@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from expert.api.rulebase import Rulebase
-from expert.compile.program import Program
 from expert.functions.defaults import Default
 from expert.language.printer import write_item
 from expert.language.writing import write_statement
@@ -15,6 +14,7 @@ from expert.model.diagnostics import Span
 from expert.model.logic import Lookup
 from expert.model.names import fold
 from expert.model.terms import Attribute, Given, Statement
+from expert.program.program import Program
 from expert.values import show
 
 

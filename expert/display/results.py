@@ -18,8 +18,7 @@ from expert.display.table import (
     frame,
 )
 from expert.explain.figures import figure
-from expert.explain.findings import all_certain
-from expert.explain.headlines import Headline, headlines
+from expert.explain.headlines import Headline, all_certain, headlines
 from expert.explain.reports import Reportable
 from expert.explain.trace import Change, Firing, show_bindings
 from expert.values import show

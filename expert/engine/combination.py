@@ -8,9 +8,9 @@
 from collections.abc import Iterable, Sequence
 from typing import Protocol, TypeVar
 
-from expert.compile.order import Head, Order
 from expert.model.rules import Clause
 from expert.model.terms import Pattern
+from expert.program.order import Head, Order
 from expert.uncertainty.certainty import CONTRADICTED, Calculus
 
 T = TypeVar("T")

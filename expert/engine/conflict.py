@@ -8,7 +8,6 @@ tries, and the *contest* in an exclusive group, where only the winner fires.
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from expert.compile.program import Program
 from expert.engine.provenance.justifications import Justifier
 from expert.engine.query.compiled import Query
 from expert.engine.strategies import FORWARD, Match, Strategy, chain, precedence
@@ -17,6 +16,7 @@ from expert.model.diagnostics import InputError
 from expert.model.logic import fetching
 from expert.model.rules import Action, Rule, Verb
 from expert.model.terms import Row
+from expert.program.program import Program
 from expert.uncertainty.certainty import DIGITS
 from expert.values import Value, show
 

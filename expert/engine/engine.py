@@ -3,8 +3,6 @@
 from functools import cached_property
 
 from expert import collector
-from expert.compile.order import Stratum
-from expert.compile.program import Program
 from expert.engine.forward.closure import Closure
 from expert.engine.forward.levels import Level, arrange
 from expert.engine.forward.seminaive import Fixpoint
@@ -15,6 +13,8 @@ from expert.engine.query.steps import can_fail
 from expert.engine.strategies import STRATEGIES
 from expert.engine.supports import Solver
 from expert.inputs.clock import clocks
+from expert.program.order import Stratum
+from expert.program.program import Program
 
 
 class Engine:

@@ -10,10 +10,10 @@ from itertools import count
 from operator import itemgetter
 from typing import Any
 
-from expert.compile.program import Program
 from expert.engine.givens import Givens
 from expert.model.patterns import Places, fixed
 from expert.model.terms import Pattern, Relation, Role, Row
+from expert.program.program import Program
 from expert.uncertainty.certainty import TINY
 
 Table = dict[Row, float]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from expert.engine.actions.effects import Text
 from expert.engine.case import Case
@@ -14,9 +14,6 @@ from expert.model.rules import Rule
 from expert.model.terms import Attribute, Relation, Row, Statement
 from expert.uncertainty.certainty import CONTRADICTED, TINY, word
 from expert.values import show, to_json, to_python
-
-if TYPE_CHECKING:
-    from expert.explain.headlines import Headline
 
 AdviceText = list[tuple[str, bool]]
 """The pieces of some advice, each with whether it is a value that was filled in, and not the author's own text."""
@@ -165,11 +162,6 @@ def best(found: Sequence[Finding]) -> list[Statement]:
         if finding.goal and finding.cf > 0:
             first.setdefault((finding.fact.attribute, finding.fact.args), finding.fact.statement)
     return list(first.values())
-
-
-def all_certain(conclusions: Iterable["Finding | Headline"]) -> bool:
-    """Whether nothing is in doubt, as in a policy, so that bars and certainty words would say nothing."""
-    return all(abs(each.cf) == 1 for each in conclusions)
 
 
 def advice_for(case: Case) -> dict[Statement, list[AdviceText]]:

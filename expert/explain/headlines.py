@@ -1,6 +1,6 @@
 """Conclusions as people read them: with labels, in the rulebase's language, and a network's with its probability."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from expert.engine.case import Case
@@ -33,6 +33,11 @@ class Headline(NamedTuple):
     @property
     def advice(self) -> list[str]:
         return ["".join(text for text, _ in parts) for parts in self.advice_parts]
+
+
+def all_certain(conclusions: Iterable[Finding | Headline]) -> bool:
+    """Whether nothing is in doubt, as in a policy, so that bars and certainty words would say nothing."""
+    return all(abs(each.cf) == 1 for each in conclusions)
 
 
 def headlines(case: Case, findings: Sequence[Finding]) -> list[Headline]:

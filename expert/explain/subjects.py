@@ -1,9 +1,9 @@
 """What a user means by the thing they ask about."""
 
-from expert.compile.program import Program
 from expert.language.writing import write_statement
 from expert.model.names import fold
 from expert.model.terms import Statement
+from expert.program.program import Program
 from expert.values import show
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from expert.compile.program import Program
 from expert.model.logic import Condition, leaves
 from expert.model.rules import Clause
 from expert.model.terms import Relation, Statement, meet
+from expert.program.program import Program
 
 _Read = tuple[Statement, bool]
 """A pattern that the goal depends on, and whether more belief in it can only help the goal."""

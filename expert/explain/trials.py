@@ -8,11 +8,11 @@ from math import floor, inf, log10, sqrt
 from statistics import median_low
 from typing import assert_never
 
-from expert.compile.program import Program
 from expert.explain.influences import Influence
 from expert.inputs.vocabulary import within
 from expert.model.logic import Atom, Condition, Constraint, Read, children, operands
 from expert.model.terms import Attribute
+from expert.program.program import Program
 from expert.values import (
     BUILTINS,
     COMPARISONS,

@@ -1,19 +1,15 @@
 """A question, with what it asks for and its wording; and an answer to one."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from expert.language.writing import write_statement
 from expert.locales.presenter import Entry, Presenter
-from expert.model.logic import Atom, Condition, Var, leaves, sources
 from expert.model.presentation import Form
-from expert.model.terms import Attribute, Given, Kind, Pattern, Relation, Row, Statement
+from expert.model.terms import Attribute, Given, Kind, Pattern, Relation, Statement
 from expert.values import TEXT, Value
-
-if TYPE_CHECKING:
-    from expert.compile.program import Program
 
 _GAP = "___"
 _written = lru_cache(maxsize=1024)(write_statement)  # a page replays the same questions at every step
@@ -177,43 +173,3 @@ def _capitalised(text: str) -> str:
     return re.sub(
         r"^(\W*)(\w+)", lambda found: found[1] + (found[2].capitalize() if found[2].islower() else found[2]), text
     )
-
-
-def read_by_variables(program: "Program") -> set[Relation]:
-    """The relations whose value some rule or advice takes whatever it is, and not by testing for a written one."""
-    return {
-        atom.relation
-        for condition in _conditions(program)
-        for atom, _ in leaves(condition)
-        if atom.relation.valued and isinstance(atom.columns[-1], Var)
-    }
-
-
-def table_values(program: "Program", relation: Relation, place: int) -> tuple[Value, ...]:
-    """The values of the FACTS table columns that rules join with one column of a relation, in the tables' order."""
-    tables: dict[Relation, list[Row]] = {}
-    for fact in program.facts:
-        if not isinstance(fact, Given):
-            tables.setdefault(fact[0], []).extend(fact[1])
-    columns = dict.fromkeys(
-        column
-        for condition in (_conditions(program) if tables else ())
-        for column in _joined([atom for atom, _ in leaves(condition)], relation, place)
-        if column[0] in tables and column[0] is not relation
-    )
-    return tuple(dict.fromkeys(row[index] for table, index in columns for row in tables[table]))
-
-
-def _joined(atoms: list[Atom], relation: Relation, place: int) -> Iterator[tuple[Relation, int]]:
-    shared = {atom.columns[place] for atom in atoms if atom.relation is relation}
-    for atom in atoms:
-        yield from ((atom.relation, k) for k, each in enumerate(atom.columns) if type(each) is Var and each in shared)
-
-
-def _conditions(program: "Program") -> Iterable[Condition]:
-    yield from (clause.premise for clause in program.clauses)
-    for rule, premise, _ in program.triggers:
-        yield from (premise, *(source for action in rule.actions for source in sources(action.operands)))
-    for condition, text, _ in program.advice:
-        yield from (condition, *sources(text))
-    yield from program.goals

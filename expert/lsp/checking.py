@@ -6,8 +6,8 @@ import pickle
 import sys
 from typing import NamedTuple
 
-from expert.compile.program import Files
 from expert.model.diagnostics import Diagnostic, ExpertError
+from expert.program.files import Files
 
 PATIENCE_SECONDS = 1.0
 """How long a check of an outdated text may go on before its process is replaced."""

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from expert.compile.analysis import Analysis, analyse, analyse_facts
-from expert.compile.program import Files
 from expert.files import read_source
 from expert.inputs.text import Occurrence
 from expert.language.parser import beside, parse_file
 from expert.language.syntax import IncludeItem
 from expert.model.diagnostics import InputError, Source, Span
 from expert.model.graphs import reach
+from expert.program.files import Files
 
 MOST_FOLDERS = 2_000
 """How many folders of the workspace are searched for files that INCLUDE an open one."""

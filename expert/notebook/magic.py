@@ -10,8 +10,8 @@ from IPython.display import display
 from expert.api.rulebase import Rulebase
 from expert.check.checker import check
 from expert.check.testing import run_tests
-from expert.compile.program import Files
 from expert.model.diagnostics import InputError, Source
+from expert.program.files import Files
 
 
 @needs_local_scope

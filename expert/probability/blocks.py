@@ -5,7 +5,6 @@ from typing import TypeVar
 
 from expert import bayes
 from expert.compile.expressions import Names
-from expert.compile.program import Files
 from expert.inputs.text import Use
 from expert.language import syntax
 from expert.language.parser import MOST_ERRORS, beside
@@ -27,6 +26,7 @@ from expert.probability.formulas import Formulas, halves, name_of
 from expert.probability.grounding import Definition, Ground, Scheme, sample_links
 from expert.probability.rows import RowParts, RowReader, pairs, read_line, require_row
 from expert.probability.variables import Chance, Term, truth
+from expert.program.files import Files
 
 T = TypeVar("T")
 

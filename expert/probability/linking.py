@@ -5,7 +5,6 @@ from functools import partial
 
 from expert.compile.clauses import derived
 from expert.compile.expressions import Names
-from expert.compile.program import Files, Program
 from expert.inputs.vocabulary import Vocabulary
 from expert.language.syntax import Item
 from expert.model.diagnostics import InputError, Span
@@ -18,6 +17,8 @@ from expert.probability.grounding import Scheme
 from expert.probability.networks import Networks
 from expert.probability.origins import Origins
 from expert.probability.variables import Chance
+from expert.program.files import Files
+from expert.program.program import Program
 
 
 def declare_networks(items: Sequence[Item], names: Names, files: Files) -> Networks:

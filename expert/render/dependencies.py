@@ -5,7 +5,6 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from expert.check.usage import active_rules
-from expert.compile.program import Program
 from expert.language.writing import show_condition, show_expression
 from expert.model.logic import (
     AtLeast,
@@ -25,6 +24,7 @@ from expert.model.logic import (
 from expert.model.rules import Rule, Verb
 from expert.model.scope import conjuncts
 from expert.model.terms import Attribute, Relation
+from expert.program.program import Program
 from expert.render.dot import (
     AMBER,
     BLUE,

@@ -7,8 +7,7 @@ from itertools import count, islice
 from typing import TYPE_CHECKING
 
 from expert.explain.figures import counted, figure
-from expert.explain.findings import all_certain
-from expert.explain.headlines import Headline, headlines
+from expert.explain.headlines import Headline, all_certain, headlines
 from expert.locales import PLAIN, Language
 from expert.model.diagnostics import Diagnostic, printable
 from expert.render.console import Line, Piece, cells, spaced

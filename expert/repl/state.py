@@ -5,11 +5,11 @@ from typing import NamedTuple
 from expert.api.consultation import Consultation
 from expert.api.rulebase import Rulebase
 from expert.api.saved import Saved
-from expert.compile.program import Files
 from expert.files import read_source
 from expert.inputs.questions import Answer, Question
 from expert.model.diagnostics import InputError
 from expert.model.terms import Kind
+from expert.program.files import Files
 
 
 class _Snapshot(NamedTuple):

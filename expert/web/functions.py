@@ -8,10 +8,10 @@ from contextvars import ContextVar
 from functools import cached_property
 from pathlib import Path
 
-from expert.compile.program import Program
 from expert.model.diagnostics import Diagnostic, InputError, Source, Span, suggest
 from expert.model.names import fold
 from expert.model.rules import Verb
+from expert.program.program import Program
 
 Function = Callable[..., object]
 

@@ -7,12 +7,12 @@ from typing import Any
 from expert.api.consultation import Consultation
 from expert.api.rulebase import Functions, Names, Rulebase
 from expert.api.saved import Saved
-from expert.compile.program import Program
 from expert.engine.budget import FIRING_LIMIT
 from expert.language.writing import write_statement
 from expert.model.diagnostics import ExpertError
 from expert.model.names import fold
 from expert.model.terms import Given, Statement
+from expert.program.program import Program
 from expert.web.functions import Function, called, discreet, require_functions
 from expert.web.messages import Refusal
 from expert.web.pictures import Pictures

@@ -1,8 +1,8 @@
 """One call gives what could be compiled, every diagnostic, and how each name was read."""
 
 from expert.compile.analysis import analyse, analyse_facts
-from expert.compile.program import Files
 from expert.model.diagnostics import Source
+from expert.program.files import Files
 
 
 def analysed(text):

@@ -14,7 +14,6 @@ from expert.batch.columns.generated import run_block, table_code
 from expert.batch.columns.matching import Plans, Search, best
 from expert.batch.columns.memory import ColumnMemory, Layers
 from expert.batch.columns.values import Column, Layer, choose, packed, some, where
-from expert.compile.order import Head, Stratum
 from expert.engine.combination import Sourced, certainty, clauses_for
 from expert.engine.conflict import ConflictResolver
 from expert.engine.engine import Engine
@@ -23,6 +22,7 @@ from expert.model.logic import Atom, Condition, Constraint, Lookup, Var, childre
 from expert.model.rules import Clause
 from expert.model.scope import offers
 from expert.model.terms import Relation, Role, Row
+from expert.program.order import Head, Stratum
 from expert.uncertainty.certainty import CERTAIN, Calculus, ProductCalculus
 
 _MOST_ROUNDS = 1000  # of a cycle; a case that is still changing is given up

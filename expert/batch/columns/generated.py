@@ -12,7 +12,6 @@ import numpy as np
 
 from expert.batch.columns.memory import ColumnMemory
 from expert.batch.columns.values import Choices, Column, varies
-from expert.compile.program import Program
 from expert.engine.engine import Engine
 from expert.engine.propositional.compiled import SETBACKS, GeneratedCode, compile_rules
 from expert.engine.propositional.index import FEWEST_RULES, tests_of, useful_fields
@@ -21,6 +20,7 @@ from expert.engine.propositional.supports import FIRED
 from expert.engine.propositional.terms import NOTHING, State, Term, Values, row_of, term_of, value_of
 from expert.model.rules import Clause
 from expert.model.terms import Relation, Role
+from expert.program.program import Program
 
 _FEWEST_ROWS = 150  # of a table, below which columns are as quick
 _ROWS_FOR_A_RULE = 10  # what one rule outside the index costs more than by columns

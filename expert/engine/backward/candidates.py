@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import groupby, takewhile
 from typing import Any, NamedTuple
 
-from expert.compile.order import Order, Stratum
 from expert.engine.backward.premises import Premises, Walk
 from expert.engine.backward.subgoals import Subgoal
 from expert.engine.conflict import Ranking, rank
@@ -12,6 +11,7 @@ from expert.engine.strategies import BACKWARD, Match, Strategy, chain, precedenc
 from expert.model.logic import And, Atom, Binding, Known, Unless, unify
 from expert.model.rules import Clause
 from expert.model.terms import Pattern
+from expert.program.order import Order, Stratum
 
 
 class Candidate(NamedTuple):

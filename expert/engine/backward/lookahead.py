@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 
-from expert.compile.program import Program
 from expert.engine.backward.chaining import BackwardChainer
 from expert.engine.backward.questions import Inquiry
 from expert.engine.backward.subgoals import OpenGoal
@@ -14,6 +13,7 @@ from expert.model.diagnostics import ExpertError
 from expert.model.logic import leaves, sources
 from expert.model.rules import Trigger, Verb
 from expert.model.terms import Attribute, Given
+from expert.program.program import Program
 
 MOST_REHEARSED = 1000
 """How many firings are watched for further questions."""

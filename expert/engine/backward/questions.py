@@ -3,11 +3,12 @@
 from collections.abc import Collection
 from itertools import chain
 
-from expert.compile.program import Program
+from expert.engine.backward.options import read_by_variables, table_values
 from expert.engine.memo import Memo
 from expert.engine.reasoner import Reasoner
-from expert.inputs.questions import Question, read_by_variables, table_values
+from expert.inputs.questions import Question
 from expert.model.terms import Attribute, Given, Kind, Pattern, Relation, Row, Statement
+from expert.program.program import Program
 from expert.values import Value
 
 

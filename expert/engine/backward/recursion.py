@@ -8,7 +8,6 @@ wait on it, until nothing more is wanted or derived.
 from collections.abc import Callable, Generator, Iterable, Sequence
 from math import inf
 
-from expert.compile.order import Stratum
 from expert.engine.backward.candidates import Candidate, candidates_for
 from expert.engine.backward.premises import Premises, Walk
 from expert.engine.backward.subgoals import Node, OpenGoal, Pursuit, Subgoal
@@ -18,6 +17,7 @@ from expert.engine.forward.recursion import accept
 from expert.engine.forward.seminaive import Delta, Fixpoint, merged
 from expert.model.rules import Clause
 from expert.model.terms import Statement
+from expert.program.order import Stratum
 
 Trial = Generator[Node, list[OpenGoal], tuple[list[OpenGoal], list[Clause]]]
 """A pursuit of several clauses, which returns their needs and also the clauses that are complete."""

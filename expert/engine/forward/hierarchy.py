@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 
-from expert.compile.hierarchies import Link
-from expert.compile.order import Stratum
 from expert.engine.memo import Memo
 from expert.engine.memory import Memory
 from expert.engine.query.compiled import Query
@@ -11,6 +9,7 @@ from expert.model.diagnostics import InputError
 from expert.model.graphs import components, reach
 from expert.model.logic import Var, unify
 from expert.model.terms import Row, show_term
+from expert.program.order import Link, Stratum
 
 _LONGEST_NAMED = 12
 

@@ -9,7 +9,6 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from expert.compile.order import Head, Order, Stratum
 from expert.engine.memory import Memory
 from expert.engine.query.codegen import Writer, compiled
 from expert.engine.query.compiled import subquery
@@ -18,6 +17,7 @@ from expert.model.logic import And, Atom
 from expert.model.rules import Clause
 from expert.model.scope import conjuncts
 from expert.model.terms import Role
+from expert.program.order import Head, Order, Stratum
 
 Loop = Callable[..., None]
 

@@ -13,7 +13,6 @@ from collections.abc import Iterable, Sequence
 from heapq import heappop, heappush
 
 from expert import collector
-from expert.compile.order import Head, Stratum
 from expert.engine.budget import Budget
 from expert.engine.combination import clauses_for
 from expert.engine.engine import Engine
@@ -23,6 +22,7 @@ from expert.engine.forward.recursion import Gain, Journal, Marks
 from expert.engine.memory import Memory, Table
 from expert.engine.query.compiled import FAULTS
 from expert.model.terms import Pattern, Relation, Role, Row, Statement, meet
+from expert.program.order import Head, Stratum
 from expert.uncertainty.certainty import CONTRADICTED
 
 _NOISE = 1e-14  # a change in certainty that is only rounding

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
-from expert.compile.order import Head, Stratum
 from expert.engine.budget import Budget
 from expert.engine.engine import Engine
 from expert.engine.forward.hierarchy import bottom_up
@@ -11,6 +10,7 @@ from expert.engine.forward.seminaive import Delta, Fixpoint, merged
 from expert.engine.forward.watchers import Watcher
 from expert.engine.memory import Memory, Table
 from expert.model.terms import Pattern, Relation, Row, meet
+from expert.program.order import Head, Stratum
 
 Marks = dict[Head, dict[Pattern, bool]]
 """For each head, the patterns to work out again, each with whether belief in it may have fallen."""

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping
 from itertools import groupby
 
-from expert.compile.order import Order, Stratum
 from expert.engine.forward.watchers import Leaf, Watcher, Watchers
 from expert.engine.memory import EMPTY, Memory, Table
 from expert.engine.query.compiled import FAULTS, Query
@@ -12,6 +11,7 @@ from expert.model.logic import Atom, Constraint, leaves
 from expert.model.rules import Clause
 from expert.model.scope import conjuncts, steps
 from expert.model.terms import Pattern, Relation, Row, Statement
+from expert.program.order import Order, Stratum
 
 Delta = dict[Relation, Table]
 Counter = Callable[[Clause, float], None]

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
 from typing import Any, NamedTuple, TypeVar
 
-from expert.compile.order import Head
 from expert.engine.memory import Memory
 from expert.engine.query.compiled import Query
 from expert.engine.query.joins import without_reads
@@ -34,6 +33,7 @@ from expert.model.patterns import PatternIndex
 from expert.model.rules import Clause
 from expert.model.scope import binds, conjuncts, self_contained, steps
 from expert.model.terms import Pattern, Relation, Row
+from expert.program.order import Head
 
 T = TypeVar("T")
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from expert.compile.program import Program
 from expert.engine.propositional.analysis import stored_term
 from expert.engine.propositional.premises import FunctionWriter
 from expert.engine.propositional.terms import State, Terms, UnsupportedError, UnusualError, value_of
@@ -20,6 +19,7 @@ from expert.model.logic import (
     operands,
 )
 from expert.model.rules import Template
+from expert.program.program import Program
 from expert.values import Value, show
 
 Advise = Callable[[State, State], list[tuple[int, Value, str]]]

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import partial
 
 from expert import collector
-from expert.compile.program import Program
 from expert.engine.engine import Engine
 from expert.engine.propositional.actions import ActionCode
 from expert.engine.propositional.advice import generate_advice
@@ -13,6 +12,7 @@ from expert.engine.propositional.inputs import FactReader
 from expert.engine.propositional.schedule import schedule
 from expert.engine.propositional.terms import Terms, UnsupportedError, UnusualError, can_hold
 from expert.model.diagnostics import ExpertError
+from expert.program.program import Program
 from expert.values import Value
 
 SETBACKS = (UnusualError, ExpertError, ArithmeticError, TypeError, ValueError)

@@ -7,12 +7,12 @@ serve all their rules, so that is done unless one value of the term rests on ano
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from expert.compile.order import Head, Order
 from expert.engine.conflict import Ranking, rank
 from expert.engine.propositional.terms import Term, UnsupportedError, term_of, value_of
 from expert.engine.strategies import Match
 from expert.model.graphs import components
 from expert.model.rules import Clause, Rule
+from expert.program.order import Head, Order
 from expert.values import Value
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 
-from expert.compile.order import Order, Stratum
 from expert.engine.engine import Engine
 from expert.engine.provenance.justifications import Evaluation, Support
 from expert.model.graphs import reach
 from expert.model.rules import Clause
 from expert.model.terms import Role, Statement
+from expert.program.order import Order, Stratum
 
 
 class Pending:

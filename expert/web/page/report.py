@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from expert.api.consultation import Consultation
 from expert.explain.explanation import Explanation
-from expert.explain.findings import all_certain
-from expert.explain.headlines import Headline, headlines
+from expert.explain.headlines import Headline, all_certain, headlines
 from expert.explain.remedies import Remedy
 from expert.explain.subjects import spelled_out
 from expert.inputs.questions import Answer

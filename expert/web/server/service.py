@@ -9,10 +9,10 @@ from pathlib import Path
 from weakref import WeakValueDictionary
 
 from expert.api.rulebase import Rulebase
-from expert.compile.program import Files
 from expert.files import read_source
 from expert.locales import translatable
 from expert.model.diagnostics import ExpertError, InputError, printable
+from expert.program.files import Files
 from expert.web.limits import MOST_SUBMISSIONS
 from expert.web.messages import Refusal, Reply, WebJob
 from expert.web.server import worker

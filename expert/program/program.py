@@ -1,62 +1,26 @@
-"""A compiled rulebase."""
+"""The rules, clauses, facts, goals and settings of a rulebase."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
-from expert.compile.order import Head, Order
-from expert.files import read_source
 from expert.functions.exclusive import ExclusiveGroup
 from expert.functions.reflection import Reflection
 from expert.inputs.vocabulary import Vocabulary
 from expert.locales.presenter import Presenter
-from expert.model.diagnostics import Source, Span
+from expert.model.diagnostics import Span
 from expert.model.logic import Atom, Var, open_atom
-from expert.model.names import fold
 from expert.model.presentation import Presentation
 from expert.model.rules import Advice, Clause, Group, Rule, Test, Trigger
 from expert.model.terms import Attribute, Given, Relation, Row
+from expert.program.order import Head, Order
 
 if TYPE_CHECKING:
     from expert.probability.networks import Networks
 
-T = TypeVar("T")
-
-
-class Files:
-    """A cache of every file that one rulebase reads, so that it can be compiled again on another machine."""
-
-    def __init__(self, main: Source, encoding: str = "utf-8-sig") -> None:
-        self.main, self.encoding = main, encoding
-        self.read: dict[Path, Any] = {}
-        self.digests: list[bytes] = []  # of the files that are not rule text, as they were when read
-
-    def get(self, path: Path, load: Callable[[Path], T]) -> T:
-        if path not in self.read:
-            self.read[path] = load(path)
-            if not isinstance(self.read[path], Source) and path.is_file():
-                self.digests.append(_digest(path.read_bytes()))
-        found: T = self.read[path]
-        return found
-
-    def source(self, path: Path) -> Source:
-        return self.get(path, lambda path: read_source(path, self.encoding))
-
-    def fingerprint(self, without: Collection[str]) -> str:
-        """A hash of the rules, the tables and the groups switched off. File names and line endings do not count."""
-        texts = [each.text.splitlines() for each in (self.main, *self.read.values()) if isinstance(each, Source)]
-        return _digest(ascii((texts, self.digests, sorted(map(fold, without)))).encode()).hex()[:16]
-
-
-def _digest(data: bytes) -> bytes:
-    from hashlib import sha256
-
-    return sha256(data).digest()
-
 
 class Program:
-    """What the builder made of a rulebase. Nothing in it changes afterwards."""
+    """The compiler fills it in, and nothing changes it afterwards."""
 
     order: Order
     fingerprint: Callable[[], str]  # worked out when it is first wanted

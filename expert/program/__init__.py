@@ -1,0 +1,1 @@
+"""A compiled rulebase: what `compile` makes, and what every case then reads."""
