@@ -46,11 +46,10 @@ class Listing:
         self.certain = self.word(1.0)
         self.addends = {r.attribute: k for k, (r, args) in enumerate(self.terms) if r.role is Role.ADDEND and not args}
         self.listed = lru_cache(None)(self._listed)
-        asserted = {action.relation for trigger in program.triggers for action in trigger.rule.actions}
         self.numbers = {
             number
             for number, (relation, _) in enumerate(self.terms)
-            if (relation.concluded and not relation.role) or number in self.goals or relation in asserted
+            if (relation.concluded and not relation.role) or number in self.goals or relation in compiled.acted_on
         }
         self.usual = sorted(
             map(self._usual, self.numbers), key=lambda each: (not each[3], ordering.of_relation(each[1]))

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from expert import collector
 from expert.batch.columns.forward import ColumnForward
+from expert.batch.columns.generated import Happenings, run_block
 from expert.batch.columns.memory import MOST_CELLS, ColumnMemory
 from expert.batch.columns.values import Codes, TooLargeError, UnfitError
 from expert.batch.givens import GivenColumn
@@ -15,6 +17,8 @@ from expert.batch.goals import VERDICT_TYPES, Verdict, joined, typed_column
 from expert.batch.job import Job, Outcome
 from expert.batch.scoring import score
 from expert.batch.summary import MOST_PROBLEMS, NONE, OTHER, PROBLEM, Summary, count_into
+from expert.engine.givens import settles
+from expert.model.terms import Given
 from expert.values import show
 
 BLOCK_ROWS = 16_384  # worked out at a time: enough to hide Python's overhead, and few enough to stay in cache
@@ -40,6 +44,12 @@ def answer(job: Job, frame: pl.DataFrame, run_singly: RunRows = run_rows) -> Ans
     return _Chunk(job, frame).answer(run_singly)
 
 
+def _overrides(facts: list[Given]) -> bool:
+    """Whether one of a cell's values leaves no room for the others."""
+    stated = [fact for fact in facts if fact.cf is not None and fact.relation.valued]
+    return len(stated) > 1 and any(cf == 1 and settles(relation, row[-1]) for relation, row, cf in stated)
+
+
 class _Chunk:
     """The work on one chunk. `singly` marks the rows that columns cannot answer, and grows as they are found."""
 
@@ -52,6 +62,8 @@ class _Chunk:
         self.singly = np.full(self.size, not self.by_columns)
         for column in self.givens:
             self.singly |= column.singly
+            if job.engine.acts_on_memory:  # an action could bring back a value that another overrides
+                self.singly |= np.array(list(map(_overrides, column.facts)))[column.places]
             if column.entry.attribute.required:
                 self.singly |= column.is_missing()
         self.schema: dict[str, Any] = {
@@ -108,21 +120,32 @@ class _Chunk:
         for column in self.givens:
             column.give(memory, rows)
         memory.give_up(self.singly[rows])
-        forward = ColumnForward(job.base.resolver, memory, job.plans, job.watched)
         with np.errstate(all="ignore"):  # junk values meet arithmetic too; real faults are looked for
-            forward.settle(goal.relation for goal in job.base.goals)
+            fired, printed = self._run(memory)
             columns = [column for goal in job.goals for column in goal.of_block(memory)]
         self.singly[rows], kept = memory.given_up, ~memory.given_up
-        job.idle.difference_update([index for index, cases in forward.fired.items() if (cases & kept).any()])
+        job.idle.difference_update([index for index, cases in fired.items() if (cases & kept).any()])
         nothing = pl.Series(dtype=pl.String).clear(memory.size)
         extras = dict.fromkeys(job.extras, nothing)
         if "fired" in extras:
-            extras["fired"] = joined([nothing, *self._names(forward.fired, memory.size)])
+            extras["fired"] = joined([nothing, *self._names(fired, memory.size)])
+        if "printed" in extras:
+            extras["printed"] = pl.Series(printed, dtype=pl.String)
         if "caveats" in extras and memory.caveats:
             notes = [" ".join(dict.fromkeys(notes)) for notes in memory.caveats.values()]
             cases = sorted(zip(memory.caveats, notes, strict=True))
             extras["caveats"] = nothing.clone().scatter([case for case, _ in cases], [text for _, text in cases])
         return pl.DataFrame(dict(zip(self.schema, [*columns, *extras.values()], strict=True)))
+
+    def _run(self, memory: ColumnMemory) -> Happenings:
+        job = self.job
+        goals = [pattern.relation for goal in job.goals for pattern in goal.patterns]
+        if code := job.generated:
+            with collector.paused():
+                return run_block(code, memory, goals, job.watched, job.options.settings.limit)
+        forward = ColumnForward(job.base.resolver, memory, job.plans, job.watched)
+        forward.settle(goals)
+        return Happenings(forward.fired, [])
 
     def _names(self, fired: dict[int, Any], size: int) -> Iterator[pl.Series]:
         for index in sorted(fired):

@@ -10,12 +10,15 @@ import polars as pl
 from expert.batch.cases import cases_of
 from expert.batch.cells import CellReader, DateOrder, Dialect
 from expert.batch.columns.forward import obstacle
+from expert.batch.columns.generated import code_for
 from expert.batch.goals import Goal, Verdict, find_goals
 from expert.batch.inputs import Heading, Titles, find_inputs, headings, input_attributes, numeric_columns
 from expert.batch.summary import Summary
 from expert.batch.watching import WatchedCase
 from expert.engine.case import Case, Settings
 from expert.engine.engine import Engine
+from expert.engine.propositional.compiled import GeneratedCode
+from expert.engine.propositional.inputs import has_overridden
 from expert.explain import findings
 from expert.inputs.clock import clocks, read_clock
 from expert.inputs.vocabulary import Origin, Vocabulary
@@ -93,6 +96,7 @@ class Job:
         origin = Origin.TYPED if layout.is_spreadsheet else Origin.PROGRAM
         self.dialect = Dialect(self.program, origin, decimal, options.date_order)
         self.plans: dict[Any, Any] = {}
+        self._code: dict[bool, GeneratedCode | None] = {}  # by whether it watches rules
         self.block_rows: int | None = None  # how many rows have been found to fit in memory as columns
         self.idle = {rule.index for rule in self.rules}  # those not yet seen to fire
 
@@ -116,7 +120,21 @@ class Job:
         given = {relation.attribute for relation in self.base.memory.givens.relations()}
         given |= {entry.attribute for entry in self.inputs}
         may_lack = any(attribute.arity or attribute not in given for attribute in self.engine.required)
-        return not (obstacle(self.engine) or self._clock_follows_a_column or may_lack)
+        return not (self._clock_follows_a_column or may_lack or (self._obstacle and not self.generated))
+
+    @cached_property
+    def _obstacle(self) -> str:
+        return obstacle(self.engine)
+
+    @property
+    def generated(self) -> GeneratedCode | None:
+        """The code that takes the place of work by columns, if any does."""
+        watched = bool(self.watched)
+        if watched not in self._code:
+            lost = self.engine.acts_on_memory and has_overridden(self.base.memory.givens)  # an action could need it
+            strategy = self.options.settings.strategy
+            self._code[watched] = None if lost else code_for(self.engine, strategy, watched, bool(self._obstacle))
+        return self._code[watched]
 
     def _acted_on(self) -> list[Atom]:
         """The goals of a rulebase that only acts: what its actions give."""

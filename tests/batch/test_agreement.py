@@ -168,7 +168,7 @@ def test_each_feature(name, seed):
     rulebase = expert.parse(text)
     cases = random_cases(rulebase, rng, 40)
     summary = assert_agrees(rulebase, cases, table_of(cases, rng), goals)
-    assert summary.singly == 40 if name == "actions" else summary.singly < 30
+    assert summary.singly < 30
 
 
 def test_a_table_of_facts_with_many_keys():

@@ -104,27 +104,32 @@ def table_of_policy_cases(rng, rows):
         return [rng.choice(choices) if rng.random() < 0.9 else None for _ in range(rows)]
 
     columns = {name: pl.Series(column(policies.NUMBERS), dtype=pl.Float64) for name in ("a", "b", "c", "heat")}
-    columns |= {name: column(policies.WORDS) for name in ("colour", "signs", "shade")}
+    columns |= {name: column(policies.WORDS) for name in ("colour", "signs", "shade", "phase")}
+    columns["colour"][0] = "red CF 0.5; blue"
     columns |= {name: column([day.isoformat() for day in policies.DAYS]) for name in ("due", "paid")}
     columns |= {"note": column(("Too LATE", "fine", "12")), "owns home": column((True, False))}
     return pl.DataFrame(columns | {f"{name} CF": column((1.0, 1.0, 1.0, 0.6, -0.5)) for name in ("a", "colour")})
 
 
-@pytest.mark.parametrize("as_generated_code", [False, True])
-def test_policies_by_columns_are_as_row_by_row(monkeypatch, as_generated_code):
-    monkeypatch.setattr(generated, "_FEWEST_ROWS", 0 if as_generated_code else 10**6)
+@pytest.mark.parametrize("way", ["columns", "generated code", "actions"])
+def test_policies_by_columns_are_as_row_by_row(monkeypatch, way):
+    monkeypatch.setattr(generated, "_FEWEST_ROWS", 10**6 if way == "columns" else 0)
     monkeypatch.setattr(generated, "_ROWS_FOR_A_RULE", 0)
     rows = singly = 0
     for seed in range(settings.default.max_examples // 25):
         rng, summaries = Random(seed), (Summary(), Summary())
-        rulebase = expert.parse(policies.policy(rng, frames=not as_generated_code))
+        text = policies.production_system(rng) if way == "actions" else policies.policy(rng, frames=way == "columns")
+        rulebase = expert.parse(text)
         table = table_of_policy_cases(rng, 15)
-        options = {"goals": ["score", "grade", "price", "power"], "fired": True, "workers": 1}
+        options = {"goals": ["score", "grade", "price", "power"], "workers": 1, "limit": 60}
+        options |= {"goals": ["score", "grade", "phase", "done", "a"]} if way == "actions" else {}
+        options |= {"fired": way != "actions" or seed % 2 == 0}
         found = rulebase.batch(table, summary=summaries[0], **options)
         with monkeypatch.context() as patch:
-            patch.setattr(job, "obstacle", lambda engine: "a test")
+            patch.setattr(job.Job, "by_columns", False)
             assert_frame_equal(
                 found, rulebase.batch(table, summary=summaries[1], **options), abs_tol=2e-12, rel_tol=1e-12
             )
+        assert summaries[0].never_fired == summaries[1].never_fired
         rows, singly = rows + 15 - summaries[0].problems, singly + summaries[0].singly - summaries[0].problems
     assert singly < 0.4 * rows

@@ -6,11 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from expert import collector
 from expert.batch.columns.arithmetic import Calculator
 from expert.batch.columns.combining import combine, with_recursion
 from expert.batch.columns.functions import look_up, terms
-from expert.batch.columns.generated import run_block, table_code
 from expert.batch.columns.matching import Plans, Search, best
 from expert.batch.columns.memory import ColumnMemory, Layers
 from expert.batch.columns.values import Column, Layer, choose, packed, some, where
@@ -62,20 +60,13 @@ class ColumnForward:
         self, resolver: ConflictResolver, memory: ColumnMemory, plans: Plans, watched: Collection[int]
     ) -> None:
         self.engine, self.memory, self.plans, self.watched = resolver.justifier.engine, memory, plans, watched
-        self.strategy = resolver.named
         self.fired: dict[int, Column] = {}
         self.shared: dict[Clause, list[Layer]] = {}  # the supports that several heads need
         memory.scratch[ConflictResolver] = resolver
 
     def settle(self, goals: Iterable[Relation]) -> None:
         """Fill the memory with conclusions. Afterwards, at least the `goals` can be read from it."""
-        order, key = self.engine.order, (table_code, bool(self.watched))
-        if key not in self.plans:
-            self.plans[key] = table_code(self.engine, self.strategy, bool(self.watched))
-        if self.plans[key]:
-            with collector.paused():
-                self.fired = run_block(self.plans[key], self.memory, goals, self.watched)
-            return
+        order = self.engine.order
         for stratum in order.strata:
             if stratum.recursive:
                 self._close(stratum)

@@ -1,12 +1,13 @@
-"""A block of cases run one by one through generated code, for a rulebase that is mostly a large decision table.
+"""A block of cases run one by one through generated code, where columns cannot do the work or would be slower.
 
-Columns do a little work for every rule in every case. The generated code's index finds a case's few rows at once,
-which is far quicker when there are thousands.
+Columns cannot fire actions. They also do a little work for every rule in every case, whereas the generated code's index
+finds a case's few rows of a decision table at once.
 """
 
+from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
 from itertools import repeat
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,10 +15,11 @@ from expert.batch.columns.memory import ColumnMemory
 from expert.batch.columns.values import Choices, Column, varies
 from expert.engine.engine import Engine
 from expert.engine.propositional.compiled import SETBACKS, GeneratedCode, compile_rules
+from expert.engine.propositional.cycle import Cycle
 from expert.engine.propositional.index import FEWEST_RULES, tests_of, useful_fields
 from expert.engine.propositional.runtime import is_contradictory, is_settled
 from expert.engine.propositional.supports import FIRED
-from expert.engine.propositional.terms import NOTHING, State, Term, Values, row_of, term_of, value_of
+from expert.engine.propositional.terms import NOTHING, State, Term, UnusualError, Values, row_of, term_of, value_of
 from expert.model.rules import Clause
 from expert.model.terms import Relation, Role
 from expert.program.program import Program
@@ -26,15 +28,22 @@ _FEWEST_ROWS = 150  # of a table, below which columns are as quick
 _ROWS_FOR_A_RULE = 10  # what one rule outside the index costs more than by columns
 
 
-def table_code(engine: Engine, strategy: Sequence[str], watched: bool) -> GeneratedCode | None:
-    """Generated code, if it would be quicker than columns."""
+class Happenings(NamedTuple):
+    """What a block's cases did, beside concluding."""
+
+    fired: dict[int, Column]  # the cases in which each watched rule, and each rule with actions, fired
+    printed: list[str | None]  # by case; empty if the rulebase has no actions
+
+
+def code_for(engine: Engine, strategy: Sequence[str], watched: bool, needed: bool) -> GeneratedCode | None:
+    """Generated code, if it would be quicker than columns, or is `needed` because they cannot do the work."""
     program = engine.program
-    reported = program.networks or any(attribute.frame for attribute in program.vocabulary.attributes.values())
-    if len(program.rules) < _FEWEST_ROWS or reported:
-        return None
-    rows = _rows_in_tables(program)
-    pays = rows >= _FEWEST_ROWS + _ROWS_FOR_A_RULE * (len(program.rules) - rows)
-    return compile_rules(engine, strategy, watched) if pays else None
+    if program.networks or any(attribute.frame for attribute in program.vocabulary.attributes.values()):
+        return None  # it does not gather their caveats
+    if not needed:
+        rows = _rows_in_tables(program) if len(program.rules) >= _FEWEST_ROWS else 0
+        needed = rows >= _FEWEST_ROWS + _ROWS_FOR_A_RULE * (len(program.rules) - rows)
+    return compile_rules(engine, strategy, watched) if needed else None
 
 
 def _rows_in_tables(program: Program) -> int:
@@ -49,27 +58,42 @@ def _rows_in_tables(program: Program) -> int:
 
 
 def run_block(
-    compiled: GeneratedCode, memory: ColumnMemory, goals: Iterable[Relation], watched: Container[int]
-) -> dict[int, Column]:
-    """Store the conclusions about the goals. Returns the cases in which each watched rule fires."""
+    compiled: GeneratedCode, memory: ColumnMemory, goals: Iterable[Relation], watched: Container[int], limit: int
+) -> Happenings:
+    """Store the final statements about the goals."""
+    actions, blank = compiled.actions, compiled.reader.blank
     columns = [_given(memory, term) for term in compiled.terms]
-    givens = list(map(list, zip(*columns, repeat(compiled.reader.blank[-1], memory.size), strict=True)))
     states: list[State] = []
-    for case, given in enumerate(givens):
+    fired: dict[int, list[int]] = defaultdict(list)
+    printed: list[str | None] = [None] * memory.size if actions else []
+    for case, given in enumerate(map(list, zip(*columns, repeat(blank[-1], memory.size), strict=True))):
         try:
-            states.append(compiled.derive(given)[0])
+            derived = compiled.derive(given)
+            rules: Iterable[int] = ()
+            if actions:
+                cycle = Cycle(actions, derived)
+                cycle.run(limit)
+                if cycle.calls:
+                    raise UnusualError
+                rules, printed[case] = cycle.last_fired, "\n".join(cycle.output) or None
+            for rule in (*rules, *_supporting(derived[0], watched)) if watched else rules:
+                fired[rule].append(case)
+            states.append(derived[0])
         except SETBACKS:
             memory.given_up[case] = True
-            states.append(compiled.reader.blank)
-    wanted = set(goals)
+            states.append(blank)
+    _store(compiled, memory, states, set(goals))
+    return Happenings({rule: np.bincount(cases, minlength=memory.size) > 0 for rule, cases in fired.items()}, printed)
+
+
+def _store(compiled: GeneratedCode, memory: ColumnMemory, states: list[State], goals: Container[Relation]) -> None:
     for (relation, args), number in compiled.terms.items():
-        if relation.concluded and not relation.role:
+        if (relation.concluded and not relation.role) or relation in compiled.acted_on:
             found = [state[number] for state in states]
             memory.given_up[[k for k, own in enumerate(found) if is_contradictory(relation, own)]] = True
-            if relation in wanted:
+            if relation in goals:
                 values = Choices([own.items() for own in found], memory.codes).deal(np.arange(memory.size))
                 memory.store(relation, relation.term(args), [(row_of((relation, args), v), cf) for v, cf in values])
-    return _fired(list(compiled.terms), memory, zip(givens, states, strict=True), watched) if watched else {}
 
 
 def _given(memory: ColumnMemory, term: Term) -> Iterable[Values]:
@@ -88,17 +112,9 @@ def _given(memory: ColumnMemory, term: Term) -> Iterable[Values]:
     return found
 
 
-def _fired(
-    terms: Sequence[Term], memory: ColumnMemory, cases: Iterable[tuple[State, State]], watched: Container[int]
-) -> dict[int, Column]:
-    fired: dict[int, Column] = {}
-    for case, (given, state) in enumerate(cases):
-        firings: Any = state[-1].get(FIRED, ())
-        for rule, number in firings:
-            if given[number] and is_settled(terms[number][0], given[number]):  # it may have been overridden
-                memory.given_up[case] = True
-            elif rule in watched:
-                if rule not in fired:
-                    fired[rule] = np.zeros(memory.size, bool)
-                fired[rule][case] = True
-    return fired
+def _supporting(state: State, watched: Container[int]) -> list[int]:
+    """The watched rules that have supported something in one case."""
+    firings: Any = state[-1].get(FIRED, ())
+    if any(given and rule in watched and is_settled(relation, given) for rule, relation, given in firings):
+        raise UnusualError  # the support may have been overridden
+    return [rule for rule, _, _ in firings if rule in watched]

@@ -25,6 +25,7 @@ class GeneratedCode:
         generator, blocks = partial(Generator, engine, self.terms, strategy, watched), list(schedule(engine.order))
         self.derive = generator().function(blocks)
         self.actions = ActionCode(generator, blocks) if engine.program.triggers else None
+        self.acted_on = {action.relation for trigger in engine.program.triggers for action in trigger.rule.actions}
         self.advise = generate_advice(engine.program, self.terms)
         self.goals = _goals(engine.program, self.terms)
         self.reader = FactReader(engine, self.terms, keeps_overridden=engine.acts_on_memory)

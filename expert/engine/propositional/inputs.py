@@ -263,15 +263,18 @@ class FactReader:
         return any(term_of(*each) not in self.terms for each in rows)
 
     def _by_term(self, givens: Givens) -> dict[int, Values]:
+        if self.keeps_overridden and has_overridden(givens):
+            raise UnusualError
         found: dict[int, Values] = {}
         for relation in givens.relations():
-            standing = givens.standing(relation, relation.term(()))
-            if self.keeps_overridden and len(standing) < len(givens.recorded(relation, relation.term(()))):
-                raise UnusualError
-            for row, cf in standing.items():
+            for row, cf in givens.standing(relation, relation.term(())).items():
                 if (term := self.terms.get(term_of(relation, row))) is not None:
                     found.setdefault(term, {})[value_of(relation, row)] = cf
         return found
+
+
+def has_overridden(givens: Givens) -> bool:
+    return any(len(givens.valued[relation][args]) > 1 for relation, terms in givens.settled.items() for args in terms)
 
 
 def _direct(attribute: Attribute) -> Direct | None:

@@ -18,7 +18,9 @@ from expert.model.terms import Attribute, Role
 from expert.values import OPERATORS
 
 FIRED = "fired"
-"""The key in a case's scratch room under which watched code lists the index and term of each rule that fires."""
+"""The key in a case's scratch room under which watched code lists each rule that fires: its index, the relation that it
+concludes, and what was then given of that term.
+"""
 _DEEPEST = 10  # nested `if`s
 
 
@@ -79,7 +81,7 @@ def add_support(value: str, strength: str) -> list[str]:
 def note_firing(out: FunctionWriter, rule: str, term: Term) -> list[str]:
     if not out.watched or term[0].role is Role.BID:
         return []
-    return [f"T[-1][{FIRED!r}].append(({rule}, {out.constant(out.terms[term])}))"]
+    return [f"T[-1][{FIRED!r}].append(({rule}, {out.constant(term[0])}, {out.table(term, 'G')}))"]
 
 
 def computes_value(columns: Sequence[Expression]) -> bool:
