@@ -118,8 +118,9 @@ class Runner:
         return {ProgramFunctions: ProgramFunctions(functions, Vocabulary(self.vocabulary))}
 
     def hand_over(self, scratch: dict[Any, Any], case: Case) -> None:
-        """Give a case what generated code has had from a program's functions, so that none is called twice."""
+        """Give a case the answers that generated code had from networks and functions, so none is asked twice."""
         earlier, own = scratch[ProgramFunctions], case.memory.cache()[ProgramFunctions]
+        case.memory.cache().update(scratch | {ProgramFunctions: own})
         own.functions, own.results = earlier.functions, earlier.results.copy()
         for word in (value for value in own.results.values() if isinstance(value, str)):
             case.vocabulary.keep(word)

@@ -64,7 +64,6 @@ _ROW = "T, G, t, more, p=1.0"  # the parameters of a function for one clause
 _PART = "T, G, more, confirmed, assumed"  # and of one for a part of a large rulebase
 _MOST_LINES = 10_000  # in one part, since Python needs about 5 kB a line to compile it
 _BIDS = Relation(Attribute("the agenda", 0), valued=True, role=Role.BID)
-_RULES_FOR_A_VARIABLE = 4  # with fewer, a network takes nearly all the time, and callers mostly query it
 
 
 class Generator:
@@ -78,15 +77,8 @@ class Generator:
         self.strategy = strategy or engine.program.strategy or FORWARD
         self.out = FunctionWriter(terms, watched, shared=False)
 
-    def _check(self) -> None:
-        program = self.engine.program
-        chances = [chance.attribute for chance in program.networks.homes] if program.networks else []
-        if any(each.arity for each in chances) or len(program.rules) < _RULES_FOR_A_VARIABLE * len(chances):
-            raise UnsupportedError("it is mostly a network")
-
     def function(self, blocks: Sequence[Block]) -> Callable[[State], Derived]:
         """The function for a whole rulebase."""
-        self._check()
         parts = []
         for stage in itertools.chain(*blocks):
             if len(self.out.lines) > _MOST_LINES:
