@@ -1,7 +1,7 @@
 """Build the cliques of a junction tree from an elimination order.
 
 Cliques store only their non-zero entries (zero compression). The tree is kept shallow, since each level costs NumPy
-calls, and large cliques get few children, since each child costs a pass over its parent.
+calls.
 """
 
 import math
@@ -14,10 +14,6 @@ import numpy as np
 from expert.bayes.exact.contraction import LETTERS, aligned, contract
 from expert.bayes.exact.ordering import EliminationOrder
 from expert.bayes.model.model import Array, Factor, Model, Scope
-
-_LEVEL = 800  # a level of messages costs as much as this many entries
-_TRIES = 8
-_SHRINK = 4  # a clique put between a parent and its children is at least this much smaller than the parent
 
 
 @dataclass(eq=False)
@@ -37,11 +33,6 @@ class Clique:
         for v in scope:
             codes = codes * sizes[v] + self.states[v]
         return codes
-
-    def margin(self, sizes: Sequence[int], scope: Collection[int]) -> "Clique":
-        """The clique with all variables but those of `scope` summed out."""
-        _, first, which = np.unique(self.codes(sizes, scope), return_index=True, return_inverse=True)
-        return Clique({v: self.states[v][first] for v in scope}, np.bincount(which, self.weights))
 
 
 class Forest(NamedTuple):
@@ -89,9 +80,7 @@ def clique_forest(
         places = np.nonzero(table > 0) if scope else ()
         cliques.append(Clique(dict(zip(scope, places, strict=True)), np.atleast_1d(table[places])))
     parents = _centred(above) if len(turns) == len(sizes) else dict(enumerate(above))
-    roots = _hang(cliques, parents)
-    _insert_margins(sizes, roots)
-    return Forest(roots, possible, left_over)
+    return Forest(_hang(cliques, parents), possible, left_over)
 
 
 class _Border:
@@ -194,36 +183,3 @@ def _hang(cliques: Sequence[Clique], parents: dict[int, int]) -> list[Clique]:
         if cliques[k].states:
             cliques[parents[k]].children.append(cliques[k])
     return list(roots.values())
-
-
-def _insert_margins(sizes: Sequence[int], roots: Sequence[Clique]) -> None:
-    """Put small marginal cliques between a large clique and its children, to save passes over it."""
-    queue = list(roots)
-    for parent in queue:
-        if len(parent.weights) * (len(parent.children) - 1) > _LEVEL:
-            groups, parent.children = _gather(sizes, parent), []
-            for margin, children in groups:
-                margin.children = children
-                worthwhile = len(children) > 1 and len(margin.weights) * _SHRINK <= len(parent.weights)
-                parent.children += [margin] if worthwhile else children
-        queue += parent.children
-
-
-def _gather(sizes: Sequence[int], parent: Clique) -> list[tuple[Clique, list[Clique]]]:
-    """Group a clique's children by separator, merging groups while their common marginal stays small."""
-    room = len(parent.weights) / _SHRINK
-    alike: dict[frozenset[int], list[Clique]] = {}
-    for child in parent.children:
-        alike.setdefault(frozenset(child.states.keys() & parent.states.keys()), []).append(child)
-    gathered: list[tuple[Clique, list[Clique]]] = []
-    for separator in sorted(alike, key=lambda scope: -math.prod([sizes[v] for v in scope])):
-        for k, (margin, children) in sorted(enumerate(gathered), key=lambda item: len(item[1][0].weights))[:_TRIES]:
-            wider = (
-                margin if separator <= margin.states.keys() else parent.margin(sizes, margin.states.keys() | separator)
-            )
-            if len(wider.weights) <= room and (len(wider.weights) - len(margin.weights)) * len(children) < room:
-                gathered[k] = wider, children + alike[separator]
-                break
-        else:
-            gathered.append((parent.margin(sizes, separator), alike[separator]))
-    return gathered
