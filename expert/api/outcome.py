@@ -19,10 +19,11 @@ from expert.engine.engine import Engine
 from expert.engine.propositional.compiled import SETBACKS, GeneratedCode, compile_rules
 from expert.engine.propositional.cycle import Cycle
 from expert.engine.propositional.generator import Derived
-from expert.engine.propositional.inputs import EntryFacts
+from expert.engine.propositional.inputs import Notes
 from expert.engine.propositional.lines import LineReader
 from expert.engine.propositional.runtime import is_contradictory
 from expert.engine.propositional.terms import State, Values, can_hold, term_of, value_of
+from expert.explain import findings
 from expert.explain.figures import rounded
 from expert.explain.findings import Contradiction, Fact, Finding
 from expert.functions.calls import ProgramFunctions
@@ -54,6 +55,11 @@ class Runner:
         self.vocabulary, self.nested = self.program.vocabulary, self.program.vocabulary.paths.nested
         self.terms = list(compiled.terms)
         self.weighs_evidence = any(relation.evidence is not relation for relation, _ in self.terms)  # frames, networks
+        self.words = [  # for each undeclared term that has words as values, those that the rules mention
+            (number, frozenset(each.options))
+            for number, (relation, _) in enumerate(self.terms)
+            if relation.valued and (each := relation.attribute).options and not (each.kind or each.type)
+        ]
         self.ordering = Ordering(self.program)
         self.listing = Listing(compiled, self.ordering)
         acts_on_evidence = self.weighs_evidence and compiled.engine.acts_on_memory
@@ -66,7 +72,7 @@ class Runner:
 
     def run(self, case: Any, settings: Settings, scratch: Values | None) -> "GeneratedResult | None":
         """None if the general engine must read the facts or run them. A case with functions needs its own `scratch`."""
-        notes: list[EntryFacts] = []
+        notes: Notes = {}
         facts: object
         try:
             if type(case) is dict and not self.nested:
@@ -83,13 +89,13 @@ class Runner:
         except SETBACKS:
             return None
         if notes:
-            for message in (message for note in notes for message in note.warnings):
+            for message in (message for note in notes.values() for message in note.warnings):
                 warnings.warn(message, UnusedFactWarning, stacklevel=3)
         if cycle:
             _call(cycle, settings)
         return result
 
-    def _read_other(self, case: object, notes: list[EntryFacts]) -> tuple[object, State] | None:
+    def _read_other(self, case: object, notes: Notes) -> tuple[object, State] | None:
         """Text or a record, as facts that nothing can change afterwards and as a state."""
         if case is None or type(case) is str or (type(case) is list and all(type(line) is str for line in case)):
             clock: dict[str, Any] = {}
@@ -106,7 +112,7 @@ class Runner:
             return None  # these goals may require a term that no rule names
         try:
             given = self.compiled.reader.from_memory(case.memory)
-            result = GeneratedResult(self, case, case.settings, self.derive(given), ())
+            result = GeneratedResult(self, case, case.settings, self.derive(given), {})
             cycle = self.actions and result.act()
         except SETBACKS:
             return None
@@ -160,9 +166,7 @@ def _call(cycle: Cycle, settings: Settings) -> None:
 class GeneratedResult(Result):
     __slots__ = ("_case", "_derived", "_notes", "_output", "_runner", "_settings", "_start")
 
-    def __init__(
-        self, runner: Runner, start: object, settings: Settings, derived: Derived, notes: Sequence[EntryFacts]
-    ) -> None:
+    def __init__(self, runner: Runner, start: object, settings: Settings, derived: Derived, notes: Notes) -> None:
         """`start` is the facts, or a case that has read them."""
         self._runner = runner
         self._start = start
@@ -193,6 +197,20 @@ class GeneratedResult(Result):
             case.run()
             self._case, self._backward, self._trace = case, None, None
         return self._case
+
+    @property
+    def doubtful_reading(self) -> Case | None:
+        runner, facts = self._runner, self._start
+        if isinstance(facts, Case):
+            return facts
+        if all(words.issuperset(self._derived[1][number]) for number, words in runner.words):
+            if not self._notes:
+                return None
+            assert isinstance(facts, dict)  # text that draws a note is read by a case
+            facts = {name: facts[name] for name in self._notes}
+        case = Case(runner.compiled.engine, Settings())
+        case.apply(case.read(facts))
+        return case
 
     def _ready(self, condition: Condition | None = None) -> Case:
         self.case.demand(condition)
@@ -236,8 +254,10 @@ class GeneratedResult(Result):
     @property
     def facts(self) -> list[Fact]:
         runner, reader = self._runner, self._runner.compiled.reader
-        omitted = reader.omits(self._start.memory.givens) if isinstance(self._start, Case) else reader.omits_own
-        if omitted or runner.weighs_evidence or any(note.omitted for note in self._notes):
+        case = self.doubtful_reading if self._notes or isinstance(self._start, Case) else None
+        omitted = reader.omitted(case.memory.givens) if case else []
+        # Rules may have something to say of an omitted term, unless they do not even know its name.
+        if reader.omits_own or runner.weighs_evidence or any(runner.vocabulary.owns(r.attribute) for r in omitted):
             return super().facts
         found = [
             fact(relation, args, value, cf if cf == 1.0 else rounded(cf), value in given)
@@ -245,7 +265,7 @@ class GeneratedResult(Result):
             if values and not relation.role
             for value, cf in values.items()
         ]
-        return runner.ordering.facts(found)
+        return runner.ordering.facts(found + list(findings.facts(case.memory, omitted)) if case else found)
 
     @property
     def contradictions(self) -> list[Contradiction]:

@@ -38,6 +38,11 @@ class Result(View):
         return self._forward
 
     @property
+    def doubtful_reading(self) -> Case | None:
+        """For the checker: a case that has read the facts. None if the rules are known to use every one of them."""
+        return self.case
+
+    @property
     def trace(self) -> "Trace":
         """The firings in order, each with its conflict set, why it won, and its arithmetic."""
         case = self.case  # first, since a subclass may make it on demand

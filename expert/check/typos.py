@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from itertools import chain
 from typing import TYPE_CHECKING
 
+from expert.api.result import Result
 from expert.check.arguments import in_arguments
 from expert.check.usage import Usage, Uses, anywhere_beside, has_attribute_line, is_declared, misspelt, word_in
 from expert.engine.unused import unused
@@ -137,5 +138,7 @@ def _mention(
 
 def in_facts(result: "View | Consultation", usage: Usage) -> list[Diagnostic]:
     """The given names and values that no rule knows. One `Usage` serves every case of its rulebase."""
-    case = result.case
+    case = result.doubtful_reading if isinstance(result, Result) else result.case
+    if case is None:
+        return []
     return unused(case.vocabulary, case.memory.givens, case.goals, lambda attribute: attribute not in usage.open)

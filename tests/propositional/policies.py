@@ -226,6 +226,7 @@ def case(rng):
     facts |= {"due": rng.choice(DAYS), "paid": rng.choice(DAYS), "note": rng.choice(("Too LATE", "fine", "12"))}
     facts |= {"order": {"total": {"net": rng.choice(NUMBERS)}}}
     rare = {"grade": rng.choice(WORDS), "rate": 3, "score": 7, "size(box)": 5, "culprit": "red", "size(cup)": 1}
+    rare |= {"reference": "A-17", "Weight": 2.5, "shade is mauve": True}
     facts |= {name: value for name, value in rare.items() if rng.random() < 0.06}
     for name, value in list(facts.items()):
         if rng.random() < 0.2 and name != "order":

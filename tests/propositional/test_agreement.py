@@ -9,6 +9,8 @@ from hypothesis import given, settings
 import expert
 from expert.api.outcome import GeneratedResult
 from expert.api.rulebase import RUNS_BEFORE_COMPILING
+from expert.check.typos import in_facts
+from expert.check.usage import Usage
 from expert.engine.forward import levels
 from expert.engine.propositional import generator, index
 from tests import generators
@@ -85,13 +87,17 @@ def test_it_agrees_with_the_general_engine_on_policies(monkeypatch):
     for seed in range(settings.default.max_examples // 8):
         rng = Random(seed)
         rulebase = warmed(expert.parse(policies.policy(rng, frames=seed % 2, actions=seed % 3 == 0)))
+        usage = Usage(rulebase.program)
         for facts in [policies.case(rng) for _ in range(12)]:
             facts = policies.as_text(rng, facts) if seed % 4 == 1 else facts
             result, found = answers_or_error(expert.Rulebase.run, rulebase, facts)
             assert found == answers_or_error(general, rulebase, facts)[1], (seed, facts)
             cases, failed = cases + 1, failed + (result is None)
             served += isinstance(result, GeneratedResult) and result._case is None
-            assert not result or all_facts(result) == all_facts(general(rulebase, facts)), (seed, facts)
+            if result:
+                session = general(rulebase, facts)
+                assert all_facts(result) == all_facts(session), (seed, facts)
+                assert in_facts(result, usage) == in_facts(session, usage), (seed, facts)
     assert served > 0.4 * (cases - failed) > 0.2 * cases
 
 

@@ -27,7 +27,7 @@ from expert.inputs.python_values import plain
 from expert.inputs.vocabulary import Vocabulary
 from expert.model.diagnostics import Source
 from expert.model.names import fold
-from expert.model.terms import Attribute, Given, Row
+from expert.model.terms import Attribute, Given, Relation, Row
 from expert.uncertainty.certainty import ALMOST, TINY
 from expert.values import DATE, LARGEST_NUMBER, TEXT, Value
 
@@ -50,6 +50,8 @@ class EntryFacts(NamedTuple):
     omitted: bool = False  # whether it also gives a term that has no place in the state
 
 
+Notes = dict[str, EntryFacts]
+"""By their keys, the entries that draw a warning or that the state leaves out."""
 Word = tuple[int, Values, Value, float]
 """The reading of an entry that is one statement: its term, the term's values, and the one value and certainty."""
 Direct = Callable[[object], Value | None]
@@ -78,7 +80,7 @@ class FactReader:
         for (relation, args), number in terms.items():
             if relation.attribute.required:
                 self.required.setdefault((relation.attribute, args), []).append(number)
-        self.own, self.omits_own = list(self._by_term(own_facts).items()), self.omits(own_facts)
+        self.own, self.omits_own = list(self._by_term(own_facts).items()), bool(self.omitted(own_facts))
 
     def from_memory(self, memory: Memory) -> State:
         """What the general engine has read of a case."""
@@ -88,9 +90,8 @@ class FactReader:
         self._check_required(state)
         return state
 
-    def from_mapping(self, facts: dict[str, Any], notes: list[EntryFacts]) -> State:
-        """An entry that its owner could change later is replaced by a copy. One that draws a warning or is omitted
-        from the state is added to `notes`.
+    def from_mapping(self, facts: dict[str, Any], notes: Notes) -> State:
+        """An entry that its owner could change later is replaced by a copy.
 
         Raises UnusualError if two entries speak of one term, since their order may then matter.
         """
@@ -151,7 +152,7 @@ class FactReader:
             if not any(cf > TINY or (value is True and cf < -TINY) for k in terms for value, cf in state[k].items()):
                 raise UnusualError
 
-    def _enter(self, state: State, facts: dict[str, Any], name: str, notes: list[EntryFacts]) -> None:
+    def _enter(self, state: State, facts: dict[str, Any], name: str, notes: Notes) -> None:
         entry = facts[name]
         if type(entry) not in _PLAIN and isinstance(entry, _SCALARS) and self._is_term(name):
             entry = plain(entry)
@@ -163,7 +164,7 @@ class FactReader:
             reading = (type(entry) is list and self._several_words(name, entry)) or self._read(name, entry)
             facts[name] = copy(entry)
         if reading.warnings or reading.omitted:
-            notes.append(reading)
+            notes[name] = reading
         for term, values in reading.terms:
             if state[term] is not NOTHING:
                 raise UnusualError
@@ -253,14 +254,16 @@ class FactReader:
             elif (term := self.terms.get(term_of(relation, row))) is not None:
                 found[term] = {}
         found |= self._by_term(givens)
-        return EntryFacts(list(found.items()), list(map(as_warning, unused(vocabulary, givens))), self.omits(givens))
+        warnings = list(map(as_warning, unused(vocabulary, givens)))
+        return EntryFacts(list(found.items()), warnings, bool(self.omitted(givens)))
 
-    def omits(self, givens: Givens) -> bool:
-        """Whether something is given of a term that no rule names, which the state leaves out."""
-        rows = (
-            (relation, row) for relation in givens.relations() for row in givens.standing(relation, relation.term(()))
-        )
-        return any(term_of(*each) not in self.terms for each in rows)
+    def omitted(self, givens: Givens) -> list[Relation]:
+        """The relations of the given terms that no rule names, which the state leaves out."""
+        return [
+            relation
+            for relation in givens.relations()
+            if any(term_of(relation, row) not in self.terms for row in givens.standing(relation, relation.term(())))
+        ]
 
     def _by_term(self, givens: Givens) -> dict[int, Values]:
         if self.keeps_overridden and has_overridden(givens):

@@ -13,7 +13,7 @@ from expert.engine.engine import Engine
 from expert.engine.factbase import Bulk
 from expert.engine.givens import settles
 from expert.engine.propositional.compiled import SETBACKS, input_terms
-from expert.engine.propositional.inputs import EntryFacts, FactReader
+from expert.engine.propositional.inputs import FactReader, Notes
 from expert.engine.propositional.terms import NOTHING, State, UnusualError, Values, row_of
 from expert.inputs.records import flatten
 from expert.model.terms import Given, Relation
@@ -34,7 +34,7 @@ class MemoryLoader:
         """As `Case.begin`. False, with the case untouched, if the facts are more than values of plain inputs."""
         if self.failures >= _PATIENCE:
             return False
-        notes: list[EntryFacts] = []
+        notes: Notes = {}
         try:
             facts = dict(flatten(self.vocabulary, facts))
             state = self.reader.from_mapping(facts, notes)
