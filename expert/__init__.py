@@ -76,7 +76,7 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     if name not in _LAZY:
         raise AttributeError(f"module 'expert' has no attribute '{name}'")
     return getattr(import_module(f"expert.{_LAZY[name]}"), name)

@@ -14,7 +14,7 @@ from expert.model.logic import Atom, Condition, leaves
 from expert.model.terms import Row, Statement
 from expert.program.program import Program
 from expert.uncertainty.certainty import DIGITS
-from expert.values import to_python
+from expert.values import Value, to_python
 
 if TYPE_CHECKING:
     import polars as pl
@@ -97,10 +97,10 @@ class View:
         found = self.bindings(condition)
         return [({name: to_python(value, decimal) for name, value in own.items()}, cf) for own, cf in found]
 
-    def bindings(self, condition: str) -> list[tuple[dict[str, Any], float]]:
+    def bindings(self, condition: str) -> list[tuple[dict[str, Value], float]]:
         """As `matches`, with the values as the engine holds them."""
         query = read_query(self.case.vocabulary, condition)
-        found: dict[tuple[tuple[str, Any], ...], float] = {}
+        found: dict[tuple[tuple[str, Value], ...], float] = {}
         for binding, cf in sorted(self._ready(query).matches(query), key=lambda match: -match[1]):
             found.setdefault(tuple((var.name, v) for var, v in binding.items() if not var.anonymous), cf)
         return [(dict(values), round(cf, DIGITS)) for values, cf in found.items()]

@@ -2,16 +2,17 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from expert import collector
 from expert.batch.columns.forward import ColumnForward
 from expert.batch.columns.generated import Happenings, run_block
 from expert.batch.columns.memory import MOST_CELLS, ColumnMemory
-from expert.batch.columns.values import Codes, TooLargeError, UnfitError
+from expert.batch.columns.values import Codes, Column, TooLargeError, UnfitError
 from expert.batch.givens import GivenColumn
 from expert.batch.goals import VERDICT_TYPES, Verdict, joined, typed_column
 from expert.batch.job import Job, Outcome
@@ -19,19 +20,20 @@ from expert.batch.scoring import score
 from expert.batch.summary import MOST_PROBLEMS, NONE, OTHER, PROBLEM, Summary, count_into
 from expert.engine.givens import settles
 from expert.model.terms import Given
+from expert.tables.layout import DataType
 from expert.values import show
 
 BLOCK_ROWS = 16_384  # worked out at a time: enough to hide Python's overhead, and few enough to stay in cache
 _FEWEST_ROWS = 128  # below which columns gain nothing
 
-Rows = list[tuple[Any, ...]]
+Rows = list[tuple[object, ...]]
 RunRows = Callable[[Job, Rows], list[Outcome]]
 
 
 class Answers(NamedTuple):
-    columns: (
-        pl.DataFrame
-    )  # the new ones; for a job that is `compared`, each field of each goal's Verdict, and the extras
+    """A chunk's new columns. For `expert diff` they are the fields of each goal's Verdict, and then the extras."""
+
+    columns: pl.DataFrame
     summary: Summary
 
 
@@ -66,8 +68,10 @@ class _Chunk:
                 self.singly |= np.array(list(map(_overrides, column.facts)))[column.places]
             if column.entry.attribute.required:
                 self.singly |= column.is_missing()
-        self.schema: dict[str, Any] = {
-            f"{field} {k}": dtype for k in range(len(job.goals)) for field, dtype in VERDICT_TYPES._asdict().items()
+        self.schema: dict[str, DataType] = {
+            f"{field} {k}": dtype
+            for k in range(len(job.goals))
+            for field, dtype in zip(Verdict._fields, VERDICT_TYPES, strict=True)
         } | dict.fromkeys(job.extras, pl.String)
 
     def answer(self, run_singly: RunRows) -> Answers:
@@ -147,19 +151,19 @@ class _Chunk:
         forward.settle(goals)
         return Happenings(forward.fired, [])
 
-    def _names(self, fired: dict[int, Any], size: int) -> Iterator[pl.Series]:
+    def _names(self, fired: dict[int, Column], size: int) -> Iterator[pl.Series]:
         for index in sorted(fired):
             names = pl.Series([None, self.job.rule_label(index)])
             yield names.gather(pl.Series(np.broadcast_to(fired[index], size).astype(np.uint32)))
 
-    def _run_singly(self, places: Any, run_singly: RunRows) -> pl.DataFrame:
+    def _run_singly(self, places: NDArray[np.intp], run_singly: RunRows) -> pl.DataFrame:
         """Rows that are alike are run once, unless actions call the embedding program."""
         job = self.job
         read = self.frame.select(job.read)
-        rows = read[places].rows() if job.read else [()] * len(places)
+        rows: Rows = read[places].rows() if job.read else [()] * len(places)
         numbers: Sequence[int] = range(len(rows))
         if not job.options.settings.functions and not any(t.is_nested() or t == pl.Object for t in read.dtypes):
-            seen: dict[tuple[Any, ...], int] = {}
+            seen: dict[tuple[object, ...], int] = {}
             numbers = [seen.setdefault(row, len(seen)) for row in rows]
             rows = list(seen)
         outcomes = run_singly(job, rows)
@@ -167,7 +171,7 @@ class _Chunk:
             job.idle.difference_update(outcome.fired)
         return pl.DataFrame([self._cells(outcome) for outcome in outcomes], self.schema, orient="row")[list(numbers)]
 
-    def _cells(self, outcome: Outcome) -> list[Any]:
+    def _cells(self, outcome: Outcome) -> list[object]:
         job = self.job
         fired = "; ".join(map(job.rule_label, outcome.fired)) or None
         cells = [cell for verdict in outcome.verdicts or [Verdict()] * len(job.goals) for cell in verdict]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cache, reduce
-from typing import Any
 
 import polars as pl
 
@@ -25,7 +24,7 @@ def cases_of(frame: pl.DataFrame, headings: Sequence[Heading], reader: CellReade
         return reduce(lambda found, name: found.struct.field(name), path, frame.get_column(column))
 
     @cache
-    def records(column: str, path: tuple[str, ...], field: Field) -> list[dict[str, Any] | InputError]:
+    def records(column: str, path: tuple[str, ...], field: Field) -> list[dict[str, object] | InputError]:
         return [_gathered(field, cell) for cell in source(column, path).to_list()]
 
     @cache
@@ -45,9 +44,9 @@ def cases_of(frame: pl.DataFrame, headings: Sequence[Heading], reader: CellReade
     return pl.DataFrame(columns or [pl.zeros(frame.height, pl.Int8, eager=True)])
 
 
-def _gathered(field: Field, cell: object) -> dict[str, Any] | InputError:
+def _gathered(field: Field, cell: object) -> dict[str, object] | InputError:
     """The fields that are read of one record, by attribute; or why it has none, which is then its row's problem."""
-    found: dict[str, Any] = {}
+    found: dict[str, object] = {}
     try:
         if (record := as_record(cell)) is not None:
             gather(field, record, found)

@@ -23,7 +23,7 @@ from expert.tables.records import cell_fault
 from expert.values import TEXT, SpellingError, Value, numeral, read_date, show
 
 DateOrder = Literal["dmy", "mdy"]
-Part = tuple[Any, str | None]
+Part = tuple[object, str | None]
 """One of a cell's values, and its certainty as written."""
 
 _PLACEHOLDERS = ("-", "na", "n/a", "nan", "none", "null")
@@ -91,7 +91,7 @@ class CellReader:
         self.origin, self.decimal = dialect.origin, dialect.decimal
         vocabulary.read_date = dialect.read_date
 
-    def row(self, inputs: Sequence[Input], cells: Mapping[str, Any]) -> list[Given]:
+    def row(self, inputs: Sequence[Input], cells: Mapping[str, object]) -> list[Given]:
         """A row's facts. Every faulty cell is reported."""
         found: list[Given] = []
         errors = []
@@ -108,7 +108,7 @@ class CellReader:
             raise InputError.of(errors)
         return found
 
-    def facts(self, entry: Input, cell: Any, cf_cell: Any = None) -> list[Given]:
+    def facts(self, entry: Input, cell: object, cf_cell: object = None) -> list[Given]:
         """What a cell and the CF beside it say. They replace all else that is given of their term."""
         attribute, args = entry.attribute, entry.args
         if is_blank(cell) and (is_blank(cf_cell) or not entry.yes_or_no):
@@ -220,7 +220,7 @@ class CellReader:
         vocabulary = self.vocabulary if origin is Origin.TYPED else self._scratch
         return given(vocabulary, attribute, args, self._value(attribute, value, origin), cf, None, origin)
 
-    def _truth(self, entry: Input, value: Any) -> float:
+    def _truth(self, entry: Input, value: Value) -> float:
         if isinstance(value, bool):
             return 1.0 if value else -1.0
         if isinstance(value, str):

@@ -12,7 +12,7 @@ import threading
 import time
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import polars as pl
 
@@ -39,7 +39,7 @@ def _trial(process: int) -> tuple[threading.Thread, float]:
     return trial, time.monotonic()
 
 
-def in_fresh_process(function: Callable[..., T], *arguments: Any) -> T:
+def in_fresh_process(function: Callable[..., T], *arguments: object) -> T:
     """Call a function in a new interpreter. Unlike `multiprocessing`, this works in a daemon too."""
     request = pickle.dumps(sys.path) + plugins.pack((function, arguments))
     done = subprocess.run([sys.executable, "-P", "-c", _BOOT], input=request, stdout=subprocess.PIPE, check=False)

@@ -1,11 +1,10 @@
 """A column that holds a whole form's ticks, such as `fever; cough CF 0.5`, as a CF column for each line of the form."""
 
-from typing import Any
-
 import numpy as np
 import polars as pl
 
 from expert.batch.cells import CellReader, is_blank
+from expert.batch.columns.decimals import Floats
 from expert.batch.inputs import tickable
 from expert.batch.series import factorize, from_python
 from expert.inputs.typed import split_certainty
@@ -43,7 +42,7 @@ class Ticks:
         """For each row whose cell cannot be read, the reason."""
         return from_python(self._errors).gather(pl.Series(self._places))
 
-    def _read(self, cell: Any, certainties: Any) -> None:
+    def _read(self, cell: object, certainties: Floats) -> None:
         if is_blank(cell):
             return
         phrases, text = (

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -24,17 +24,17 @@ _LAST_ID = 2**_ID_BITS - 1
 
 
 class Verdict(NamedTuple):
-    """One goal in one row; or, as columns, in many."""
+    """The answer to one goal in one row."""
 
-    values: Any = None  # as text
-    best: Any = None  # as text
-    number: Any = None  # the best value, of a goal that is one number
-    cf: Any = None
-    second: Any = None  # the runners-up as text, if the goal is `ranked`
-    third: Any = None
+    values: str | None = None
+    best: str | None = None
+    number: float | None = None  # the best value, if the goal is one number
+    cf: float | None = None
+    second: str | None = None  # the runners-up, if the goal is `ranked`
+    third: str | None = None
 
 
-VERDICT_TYPES = Verdict(pl.String, pl.String, pl.Float64, pl.Float64, pl.String, pl.String)
+VERDICT_TYPES = (pl.String, pl.String, pl.Float64, pl.Float64, pl.String, pl.String)
 
 
 class Goal:
@@ -65,7 +65,7 @@ class Goal:
     def text(self, value: object) -> str:
         return show(value).replace(".", ",") if self.decimal_comma and isinstance(value, float) else show(value)
 
-    def _order(self, relation: Relation, row: Row) -> tuple[Any, ...]:
+    def _order(self, relation: Relation, row: Row) -> tuple[int, list[tuple[int, float | str]]]:
         """Values that are as certain as each other come as the rulebase first mentions them, then sorted."""
         place = self.places.get(row[-1], len(self.places)) if relation.valued else -1
         return place, list(map(_sort_key, row))
@@ -86,15 +86,17 @@ class Goal:
         return Verdict(values, labels[0], number, self._signed(cf), *(labels[1:3] if self.ranked else ()))
 
     def _number(self, row: Row) -> float | None:
-        return float(to_python(row[-1])) if self.numeric and row and isinstance(row[-1], int | float) else None
+        value = to_python(row[-1]) if self.numeric and row else None
+        return float(value) if isinstance(value, int | float) else None
 
     def _counts_denial(self, relation: Relation) -> bool:
         return not relation.valued and not self.open
 
-    def _signed(self, cf: Any) -> Any:
+    def _signed(self, cf: float) -> float:
         return cf if self.yes_or_no else abs(cf)
 
-    def of_block(self, memory: ColumnMemory) -> Verdict:
+    def of_block(self, memory: ColumnMemory) -> list[pl.Series]:
+        """A column for each field of `Verdict`."""
         labels: list[str | None] = [None]
         numbers: list[float] = [np.nan]
         layers = [layer for each in self._layers(memory, labels, numbers) for layer in each]
@@ -120,7 +122,7 @@ class Goal:
         number = np.array(numbers)[ids[0]]
         figures = pl.Series(number, nan_to_null=True), pl.Series(cf, nan_to_null=True)
         runners_up = [*(ranked[1:3] if self.ranked else ()), *[texts.clear(memory.size)] * 2]
-        return Verdict(ranked[0] if self.single else joined(ranked), ranked[0], *figures, *runners_up[:2])
+        return [ranked[0] if self.single else joined(ranked), ranked[0], *figures, *runners_up[:2]]
 
     def _layers(
         self, memory: ColumnMemory, labels: list[str | None], numbers: list[float]
@@ -156,7 +158,7 @@ class Goal:
             yield [(cf, places + ids[0])]
 
 
-def _sort_key(value: Value) -> tuple[int, Any]:
+def _sort_key(value: Value) -> tuple[int, float | str]:
     return (0, value) if isinstance(value, int | float) else (1, show(value))
 
 

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import polars as pl
 
@@ -11,6 +11,7 @@ from expert.batch.cases import cases_of
 from expert.batch.cells import CellReader, DateOrder, Dialect
 from expert.batch.columns.forward import obstacle
 from expert.batch.columns.generated import code_for
+from expert.batch.columns.matching import Plans
 from expert.batch.goals import Goal, Verdict, find_goals
 from expert.batch.inputs import Heading, Titles, find_inputs, headings, input_attributes, numeric_columns
 from expert.batch.summary import Summary
@@ -42,7 +43,7 @@ class Rules(Protocol):
 
 class BatchOptions(NamedTuple):
     settings: Settings = Settings()
-    facts: Any = None  # that every row starts with
+    facts: object = None  # that every row starts with
     goals: Sequence[str] = ()
     expected: str | None = None  # the column of expected answers to the first goal
     fired: bool = False  # whether to add a column of the rules that fired
@@ -95,14 +96,13 @@ class Job:
         decimal = layout.decimal_in(places, self.program.presenter.language.has_decimal_comma)
         origin = Origin.TYPED if layout.is_spreadsheet else Origin.PROGRAM
         self.dialect = Dialect(self.program, origin, decimal, options.date_order)
-        self.plans: dict[Any, Any] = {}
+        self.plans = Plans()
         self._code: dict[bool, GeneratedCode | None] = {}  # by whether it watches rules
         self.block_rows: int | None = None  # how many rows have been found to fit in memory as columns
         self.idle = {rule.index for rule in self.rules}  # those not yet seen to fire
 
     def _fix_clock(self) -> None:
         """Keep the reading of TODAY and NOW among the options' facts so that every worker has the same."""
-
         given = self.base.memory.given
         used = clocks(self.program.vocabulary).values()
         if readings := {attribute.name: row[0] for attribute in used for row in given(attribute.valued, (None,))}:
@@ -279,7 +279,7 @@ class Job:
         vocabulary.spellings.update(self.base.vocabulary.spellings)
         return CellReader(vocabulary, self.dialect)
 
-    def facts(self, cells: Sequence[Any]) -> list[Given]:
+    def facts(self, cells: Sequence[object]) -> list[Given]:
         """What a row says, from its cells in the columns that are `read`."""
         reader = self.reader()
         found = reader.row(self.inputs, dict(zip(self.read, cells, strict=True)))

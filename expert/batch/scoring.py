@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
 import polars as pl
 
@@ -64,5 +63,5 @@ def confusion_frame(score: Score) -> pl.DataFrame:
     """The whole confusion matrix: a row for each expected value, and a column for each concluded one."""
     expected, concluded = score.axes()
     names = column_names(["expected", *concluded])
-    counts: Iterator[list[Any]] = ([score.confusion[wanted, got] for wanted in expected] for got in concluded)
+    counts: Iterator[list[int]] = ([score.confusion[wanted, got] for wanted in expected] for got in concluded)
     return pl.DataFrame([pl.Series(names[0], expected, pl.String), *map(pl.Series, names[1:], counts)])

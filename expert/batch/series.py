@@ -1,5 +1,6 @@
 """Columns of every type and library, brought into the few forms that a batch reads."""
 
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date
 from typing import Any
@@ -10,13 +11,14 @@ from numpy.typing import NDArray
 
 from expert.inputs.python_values import plain
 from expert.model.diagnostics import InputError
+from expert.tables.layout import DataType
 
 Factorized = tuple[list[object], NDArray[np.integer]]
 """A column's distinct cells, None first, and the place among them of each row's cell."""
 
 _FEW = 6  # distinct cells, each of which is quicker to compare with than a cell is to hash
 _SAMPLE = 200
-_NATIVE: dict[type, Any] = {str: pl.String, bool: pl.Boolean, int: pl.Int64, float: pl.Float64, date: pl.Date}
+_NATIVE: dict[type, DataType] = {str: pl.String, bool: pl.Boolean, int: pl.Int64, float: pl.Float64, date: pl.Date}
 
 
 def plain_column(column: pl.Series) -> pl.Series:
@@ -33,7 +35,7 @@ def plain_column(column: pl.Series) -> pl.Series:
     return column.cast(_replaced(dtype, pl.String)).cast(wide)  # by way of its digits, so that 38.7 stays 38.7
 
 
-def _replaced(dtype: Any, replacement: Any) -> Any:
+def _replaced(dtype: DataType, replacement: DataType) -> DataType:
     """A type with another in place of each short float in it."""
     if isinstance(dtype, pl.Struct):
         return pl.Struct({name: _replaced(inner, replacement) for name, inner in dtype})
@@ -42,7 +44,7 @@ def _replaced(dtype: Any, replacement: Any) -> Any:
     return replacement if dtype.is_float() and dtype != pl.Float64 else dtype
 
 
-def from_python(cells: list[Any]) -> pl.Series:
+def from_python(cells: Sequence[object]) -> pl.Series:
     """Python values as a column of one native type if that changes none of them, and else as objects."""
     if not set(map(type, cells)) <= {str, bool, int, float, type(None)}:
         cells = list(map(_simplified, cells))
@@ -56,7 +58,7 @@ def from_python(cells: list[Any]) -> pl.Series:
     return pl.Series(values=cells, dtype=_NATIVE.get(kind, pl.Object))
 
 
-def _simplified(cell: object) -> Any:
+def _simplified(cell: object) -> object:
     """A scalar as the value that it stands for. Whatever is no value is left for its row to refuse."""
     if type(cell) not in (str, list, dict, tuple):
         with suppress(InputError):
@@ -106,8 +108,8 @@ def _factorize_many(column: pl.Series) -> Factorized:
     return [None, *found.to_list()], places
 
 
-def _factorize_objects(cells: list[Any]) -> Factorized:
-    distinct: dict[Any, tuple[int, Any]] = {(type(None), None): (0, None)}
+def _factorize_objects(cells: Iterable[object]) -> Factorized:
+    distinct: dict[object, tuple[int, object]] = {(type(None), None): (0, None)}
     places = []
     for row, cell in enumerate(cells):
         try:
@@ -128,5 +130,5 @@ class AsLists:
         return _from_lists, ([(column.name, column.to_list(), column.dtype) for column in self.frame],)
 
 
-def _from_lists(columns: list[tuple[str, list[Any], Any]]) -> pl.DataFrame:
+def _from_lists(columns: list[tuple[str, list[object], DataType]]) -> pl.DataFrame:
     return pl.DataFrame([pl.Series(*column) for column in columns])

@@ -36,7 +36,7 @@ class Domain:
     def __init__(
         self,
         variable: int,
-        values: Sequence[Any],
+        values: Sequence[Point],
         subject: Statement | None = None,
         formula: Expression | None = None,
         constants: Collection[Point] = (),
@@ -67,7 +67,7 @@ class Domain:
         """The state of which a value is the sample, or 0."""
         return 1 << self.places[value] if value in self.places else 0
 
-    def samples(self, states: int) -> list[Any]:
+    def samples(self, states: int) -> list[Point]:
         return [self.values[place - 1] for place in members(states & self.every & ~UNKNOWN)]
 
     def compared(self, sign: str, point: Point) -> int:
@@ -97,7 +97,7 @@ class Domain:
             return 0
         return sum(self.state(value) for value in self.values if not _is_whole(value))
 
-    def fact(self, value: Any) -> str:
+    def fact(self, value: Value) -> str:
         """The fact that gives the variable a value."""
         assert self.subject
         if not self.is_term:

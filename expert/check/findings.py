@@ -1,7 +1,7 @@
 """What the checker reports."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from expert.check.usage import row_of
 from expert.display.table import (
@@ -118,7 +118,7 @@ class CheckReport(ShownAsTable, list[CheckFinding]):
         return frame(types, ([record[name] for name in types] for record in map(CheckFinding.to_json, self)))
 
 
-def place(span: Span | None) -> dict[str, Any]:
+def place(span: Span | None) -> dict[str, object]:
     return {"file": span and span.source.name, "line": span and span.line, "column": span and span.column}
 
 

@@ -6,12 +6,12 @@ ever proved of such a condition.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass, replace
 from datetime import date
 from itertools import combinations
 from math import comb
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from expert.check.domains import (
     NO,
@@ -56,7 +56,7 @@ from expert.model.rules import Rule
 from expert.model.scope import conjuncts
 from expert.model.terms import Attribute, Given, Kind, Relation, Row, Statement
 from expert.program.program import Program
-from expert.values import DATE, TEXT
+from expert.values import DATE, TEXT, Value
 
 MOST_COMBINATIONS = 500
 """An AT LEAST with more ways to hold than this is opaque."""
@@ -91,7 +91,7 @@ class PremiseFormulas:
         self.totals = Totals(program)
         self.constants: dict[Hashable, set[Point]] = defaultdict(set)  # by attribute, or by the shape of a formula
         self._by_key: dict[Hashable, Domain] = {}
-        self._values: dict[Attribute, Sequence[Any]] = {}
+        self._values: dict[Attribute, Sequence[Value]] = {}
         self._several: set[Attribute] = set()  # seen with two values at once
         self._columns: set[Attribute] = set()  # tested by a decision table
         self._ground: dict[Rule, Formula] = {}
@@ -125,9 +125,16 @@ class PremiseFormulas:
 
     # Variables.
 
-    def _domain(self, key: Hashable, values: Sequence[object], **meaning: Any) -> Domain:
+    def _domain(
+        self,
+        key: Hashable,
+        values: Sequence[Value],
+        subject: Statement | None = None,
+        formula: Expression | None = None,
+        constants: Collection[Point] = (),
+    ) -> Domain:
         if key not in self._by_key:
-            self._by_key[key] = Domain(len(self.domains), values, **meaning)
+            self._by_key[key] = Domain(len(self.domains), values, subject, formula, constants)
             self.domains.append(self._by_key[key])
         return self._by_key[key]
 
@@ -146,7 +153,7 @@ class PremiseFormulas:
         subject = Statement(relation, (*args, None))
         return self._domain(subject, self._values[attribute], subject=subject, constants=self.constants[attribute])
 
-    def _samples(self, attribute: Attribute) -> Sequence[Any]:
+    def _samples(self, attribute: Attribute) -> Sequence[Value]:
         """A value for each state of a term; none if it may have several values at once.
 
         An input counts as having one value until the rulebase shows it with two. Rules may conclude several words for

@@ -8,7 +8,7 @@ import random
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date, datetime
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from expert.check.completion import Completion
 from expert.check.domains import UNKNOWN, Domain, Point, are_whole, is_point, point_type
@@ -19,7 +19,7 @@ from expert.model.diagnostics import ExpertError
 from expert.model.graphs import reach
 from expert.model.logic import Atom, Constraint, Var, leaves, sources
 
-Inputs = dict[Domain, Any]
+Inputs = dict[Domain, Point | None]
 """A value for some inputs. None leaves an input unknown."""
 _RESTARTS, _MOST_TRIED, _MOST_PLACES = 6, 12, 3
 _ROUND_NUMBERS = (1, 2, 5, 10, 20, 50, 100, 1_000, 10_000, 100_000)
@@ -36,7 +36,7 @@ class _Miss(NamedTuple):
 _NO_NUMBER = _Miss(float("inf"), None)
 
 
-def value_in(case: Case, domain: Domain) -> Any:
+def value_in(case: Case, domain: Domain) -> Point | None:
     """The value that a term or a formula has in a finished case, or None."""
     if domain.subject:
         return next((row[-1] for row, cf in case.memory.select(*domain.subject).items() if cf > 0), None)
@@ -48,8 +48,8 @@ def value_in(case: Case, domain: Domain) -> Any:
 
 
 def facts_of(inputs: Inputs) -> tuple[str, ...]:
-    ordered = sorted(inputs, key=lambda domain: domain.variable)
-    return tuple(domain.fact(inputs[domain]) for domain in ordered if inputs[domain] is not None)
+    ordered = sorted(inputs.items(), key=lambda item: item[0].variable)
+    return tuple(domain.fact(value) for domain, value in ordered if value is not None)
 
 
 class LocalSearch:
@@ -111,7 +111,7 @@ class LocalSearch:
             None if None in row else self.premises.statement(relation, row)
         )
 
-    def _choices(self, domain: Domain) -> list[Any]:
+    def _choices(self, domain: Domain) -> list[Point | None]:
         """The values worth trying for an input. They are in order, if it has one."""
         states = self.assignment.get(domain.variable, domain.every)
         values = domain.samples(states & ~domain.fractions) or domain.samples(states) or [None]

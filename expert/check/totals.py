@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection
-from functools import reduce
 
 from expert.check.domains import points_around
 from expert.model.logic import Arithmetic, Expression
@@ -37,7 +36,11 @@ class Totals:
         if total.wording or total in self._open:
             return None
         addends = self._addends[total]
-        return reduce(add, (n for n in addends if n < 0), 0), reduce(add, (n for n in addends if n > 0), 0)
+        least: float = 0
+        most: float = 0
+        for addend in addends:
+            least, most = add(least, min(addend, 0)), add(most, max(addend, 0))
+        return least, most
 
     def samples(self, total: Attribute, constants: Collection[float]) -> list[float]:
         """The constants that a total can reach, and a number that it can reach from each stretch around them."""

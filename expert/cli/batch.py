@@ -6,13 +6,21 @@ from collections.abc import Iterator
 from concurrent.futures import CancelledError, Executor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import click
 
 from expert import Rulebase
 from expert.api.rulebase import settings_for
-from expert.cli.options import CaseOptions, InOrder, case_options, refuse_overwriting, rulebase_argument, table_options
+from expert.cli.options import (
+    CaseOptions,
+    InOrder,
+    TableFlags,
+    case_options,
+    refuse_overwriting,
+    rulebase_argument,
+    table_options,
+)
 from expert.model.diagnostics import InputError, missing_extra
 from expert.render.console import Console
 from expert.tables.layout import FORMATS, format_of
@@ -25,6 +33,21 @@ if TYPE_CHECKING:
 
 FORMAT = click.Choice(FORMATS, case_sensitive=False)
 CONNECT_SECONDS = 10
+
+
+class _Flags(TableFlags):
+    source_format: str | None
+    target_format: str | None
+    expected: str | None
+    confusion: str | None
+    fired: bool
+    scheduler: str | None
+    workers: int | None
+    chunk_rows: int | None
+    overwrite_input: bool
+    verbatim: bool
+    as_json: bool
+    quiet: bool
 
 
 @click.command("batch", cls=InOrder, short_help="Run a rulebase on every row of a table.")
@@ -45,7 +68,9 @@ CONNECT_SECONDS = 10
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
 @click.option("--quiet", "-q", is_flag=True, help="Show no progress bar and no summary.")
 @case_options
-def command(rulebase: Rulebase, encoding: str, case: CaseOptions, cases: str, output: str, **flags: Any) -> None:
+def command(
+    rulebase: Rulebase, encoding: str, case: CaseOptions, cases: str, output: str, **flags: Unpack[_Flags]
+) -> None:
     """Run RULES on every row of the table CASES (CSV, TSV, Parquet, JSON Lines or xlsx; - is standard input).
 
     The output is the same table, with each goal's answer and its certainty. A summary goes to standard error.

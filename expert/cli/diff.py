@@ -2,7 +2,7 @@
 
 import sys
 from collections import deque
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
 import click
 
@@ -12,6 +12,7 @@ from expert.cli.batch import FORMAT, progress_bar, streams
 from expert.cli.options import (
     CaseOptions,
     InOrder,
+    TableFlags,
     all_option,
     case_options,
     encoding_option,
@@ -32,6 +33,15 @@ if TYPE_CHECKING:
     from expert.diff.impact import Impact
 
 
+class _Flags(TableFlags):
+    source_format: str | None
+    workers: int | None
+    without: tuple[str, ...]
+    encoding: str
+    everything: bool
+    as_json: bool
+
+
 @click.command("diff", cls=InOrder, short_help="Compare two versions of a rulebase, and their answers to past cases.")
 @click.argument("old")
 @click.argument("new")
@@ -45,7 +55,9 @@ if TYPE_CHECKING:
 @all_option
 @json_option
 @case_options
-def command(old: str, new: str, cases: str | None, output: str | None, case: CaseOptions, **flags: Any) -> None:
+def command(
+    old: str, new: str, cases: str | None, output: str | None, case: CaseOptions, **flags: Unpack[_Flags]
+) -> None:
     """List the rules of OLD and NEW that differ in meaning, or run both on the table CASES.
 
     With CASES, it says how many answers change, from what to what, and which rule is responsible. The exit status is 1
@@ -84,7 +96,7 @@ def _compare(
     cases: str,
     output: str | None,
     case: CaseOptions,
-    flags: dict[str, Any],
+    flags: _Flags,
 ) -> "Impact":
     from expert.batch.files import open_cases
     from expert.batch.job import BatchOptions

@@ -1,7 +1,7 @@
 """`expert explain`"""
 
 import sys
-from typing import Any
+from typing import Unpack
 
 import click
 
@@ -10,6 +10,7 @@ from expert.cli.options import (
     SEE_ALL,
     CaseOptions,
     InOrder,
+    TableFlags,
     case_options,
     chaining_options,
     json_option,
@@ -52,7 +53,7 @@ def command(
     as_json: bool,
     summary: bool,
     markdown: bool,
-    **table: Any,
+    **table: Unpack[TableFlags],
 ) -> None:
     """Show how STATEMENT follows from RULES, with the arithmetic.
 
@@ -96,7 +97,7 @@ def command(
 
 
 def _table_row(
-    rulebase: Rulebase, cases: str | None, row: int | None, encoding: str, table: dict[str, Any]
+    rulebase: Rulebase, cases: str | None, row: int | None, encoding: str, table: TableFlags
 ) -> list[list[Given]]:
     if cases is None and row is None:
         return []

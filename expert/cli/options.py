@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
 import click
 
@@ -18,8 +18,9 @@ from expert.render.console import Console, Line
 
 if TYPE_CHECKING:
     from expert.api.view import View
+    from expert.batch.cells import DateOrder
 
-Command = Callable[..., Any]
+Command = Callable[..., None]
 SEE_ALL = "--all shows them"
 
 
@@ -59,16 +60,24 @@ def rulebase_argument(command: Command) -> Command:
     @without_option
     @encoding_option
     @wraps(command)
-    def loading(rules: str, without: tuple[str, ...], encoding: str, **rest: Any) -> Any:
+    def loading(rules: str, without: tuple[str, ...], encoding: str, **rest: object) -> None:
         rest.pop("rules_encoding", None)
         rulebase = expert.load(locate(rules), text_encoding()).without(*without)
-        return command(rulebase=rulebase, encoding=encoding, **rest)
+        command(rulebase=rulebase, encoding=encoding, **rest)
 
     return loading
 
 
+class TableFlags(TypedDict):
+    """The values of `table_options`."""
+
+    sheet: str | None
+    certainties: bool
+    date_order: "DateOrder | None"
+
+
 class CaseOptions(NamedTuple):
-    facts: list[Any]  # each a Source of statements, or a record from JSON
+    facts: list[Any]  # each a Source of statements, a record from JSON, or the facts of a table's row
     goals: tuple[str, ...]
     strategy: str
     limit: int
@@ -118,19 +127,19 @@ def case_options(command: Command) -> Command:
         goals: tuple[str, ...],
         strategy: str,
         limit: int,
-        **rest: Any,
-    ) -> Any:
-        sources: dict[str, Iterator[Source | Mapping[str, Any]]] = {
+        **rest: object,
+    ) -> None:
+        sources: dict[str, Iterator[Source | Mapping[str, object]]] = {
             "fact": (Source("--fact", text) for text in fact),
             "fact_files": map(_facts_file, fact_files),
         }
         facts = [next(sources[name]) for name in click.get_current_context().meta["facts"]]
-        return command(case=CaseOptions(facts, goals, strategy, limit), **rest)
+        command(case=CaseOptions(facts, goals, strategy, limit), **rest)
 
     return reading
 
 
-def _facts_file(name: str) -> Source | Mapping[str, Any]:
+def _facts_file(name: str) -> Source | Mapping[str, object]:
     samples = shipped(".json")
     is_sample = name.removesuffix(".json") in samples and not (Path(name).is_file() or Path(f"{name}.facts").is_file())
     path = samples[name.removesuffix(".json")] if is_sample else locate(name, ".facts")

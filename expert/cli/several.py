@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 from functools import wraps
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import click
 
@@ -40,7 +40,7 @@ def rulebases_argument(command: Command) -> Command:
     @without_option
     @encoding_option
     @wraps(command)
-    def loading(rules: tuple[str, ...], without: tuple[str, ...], encoding: str, **rest: Any) -> Any:
-        return command(several=Several(rules, without, encoding), **rest)
+    def loading(rules: tuple[str, ...], without: tuple[str, ...], encoding: str, **rest: object) -> None:
+        command(several=Several(rules, without, encoding), **rest)
 
     return loading

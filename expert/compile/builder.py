@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple, ParamSpec, TypeVar, assert_never
+from typing import NamedTuple, ParamSpec, TypeVar, assert_never
 
 from expert.compile import declarations, presentation, vagueness
 from expert.compile.clauses import derived
@@ -331,7 +331,9 @@ class Builder:
         vocabulary, path = self.program.vocabulary, item.file.path
         sheet = item.file.sheet.text if item.file.sheet else None
         try:
-            tables: dict[object, Any] = self.files.get(beside(path), lambda _: {})  # a workbook may serve several items
+            tables: dict[object, Sequence[object]] = self.files.get(
+                beside(path), lambda _: {}
+            )  # a workbook may serve several items
             if ("FACTS", sheet) not in tables:
                 tables["FACTS", sheet] = read_rows(beside(path), encoding=self.files.encoding, sheet=sheet)
             found = read_relation(vocabulary, item.name.text, tables["FACTS", sheet])

@@ -1,7 +1,7 @@
 """Rules as clauses: one conclusion each, with the threshold that applies to it."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 from expert.functions.exclusive import ExclusiveGroup
 from expert.functions.reflection import reads_agenda
@@ -22,6 +22,9 @@ from expert.model.logic import (
 from expert.model.rules import Clause, Conclusion, Rule, Trigger
 from expert.model.terms import Attribute, Relation, meet
 
+if TYPE_CHECKING:
+    from expert.functions.frames import Frame
+
 
 def derived(function: Function, relation: Relation, span: Span, columns: tuple[Column, ...] | None = None) -> Clause:
     """A clause that takes a relation's statements from a function."""
@@ -35,13 +38,14 @@ def derived(function: Function, relation: Relation, span: Span, columns: tuple[C
 class Clauses:
     """Collects the clauses and triggers of a rulebase's rules, and the functions that they feed."""
 
-    def __init__(self, metas: Sequence[Rule], frames: Mapping[Attribute, Any]) -> None:
+    def __init__(self, metas: Sequence[Rule], frames: Mapping[Attribute, "Frame"]) -> None:
         self.steering = [meta for meta in metas if not reads_agenda(meta)]
         self.frames = frames
         self.clauses: list[Clause] = []
         self.triggers: list[Trigger] = []
         self.contests: dict[str, ExclusiveGroup] = {}
-        self.functions: dict[Attribute, Any] = {}
+        self.totals: dict[Attribute, Total] = {}
+        self.derived: set[Attribute] = set()
         for attribute, frame in frames.items():
             self._derive(attribute, frame)
 
@@ -81,7 +85,7 @@ class Clauses:
 
     def _derive(self, attribute: Attribute, function: Function) -> None:
         assert attribute.span
-        self.functions[attribute] = function
+        self.derived.add(attribute)
         self.clauses.append(derived(function, attribute.valued, attribute.span))
 
     def _redirect(self, rule: Rule, conclusion: Conclusion, place: int) -> Conclusion:
@@ -89,17 +93,18 @@ class Clauses:
         relation = conclusion.relation
         attribute = relation.attribute
         if attribute.total:
-            if attribute not in self.functions:
-                self._derive(attribute, Total(attribute))
-            self.functions[attribute].has_rivals |= bool(rule.each or sources(conclusion.columns))
+            if attribute not in self.totals:
+                self.totals[attribute] = Total(attribute)
+                self._derive(attribute, self.totals[attribute])
+            self.totals[attribute].has_rivals |= bool(rule.each or sources(conclusion.columns))
             # The clause's number and the match keep equal addends apart, and give each clause a head of its own.
             columns = (*conclusion.columns, len(self.clauses), together(rule.each or rule.variables))
-            return conclusion._replace(relation=self.functions[attribute].addends, columns=columns)
+            return conclusion._replace(relation=self.totals[attribute].addends, columns=columns)
         if attribute.frame:
             self.frames[attribute].rules[rule.index] = rule
             columns = (*conclusion.columns, rule.index, together((place, *rule.each)) if rule.each else place)
             return conclusion._replace(relation=self.frames[attribute].masses, columns=columns)
-        if relation is attribute.sets and attribute not in self.functions:
+        if relation is attribute.sets and attribute not in self.derived:
             from expert.functions.fuzzy import Centroid
 
             self._derive(attribute, Centroid(relation))

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 from expert.compile.expressions import ExpressionReader
 from expert.compile.types import MEASURES
@@ -71,7 +70,7 @@ def listed_values(attribute: Attribute, members: Sequence[Expr], reader: Express
     return dict.fromkeys(values)
 
 
-def _range(node: syntax.TypeName, reader: ExpressionReader) -> tuple[Any, Any] | None:
+def _range(node: syntax.TypeName, reader: ExpressionReader) -> tuple[Value, Value] | None:
     if not node.bounds:
         return None
     kind = TYPES[node.keyword]

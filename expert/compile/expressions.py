@@ -229,8 +229,7 @@ class ExpressionReader(TermReader):
         if key in self.vocabulary.functions or builtin:
             self.note(name, Reading.FUNCTION, name.text)
         if key in self.vocabulary.functions:
-            read: Read = self.vocabulary.functions[key](self, node)
-            return read
+            return self.vocabulary.functions[key](self, node)
         if node.given or (name.text.lower() != name.text and key in MEASURES):
             needs = f"needs {MEASURES[key]} in the rulebase" if key in MEASURES else "cannot hold a '|'"
             raise InputError(f"{name.text}(...) {needs}", node.span)

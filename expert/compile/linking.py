@@ -1,7 +1,7 @@
 """The last step of compiling: from rules to ordered clauses, goals and slots."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 from expert.compile.clauses import Clauses
 from expert.compile.stratification import stratify
@@ -11,9 +11,12 @@ from expert.model.rules import Clause, Group
 from expert.model.terms import Attribute
 from expert.program.program import Program
 
+if TYPE_CHECKING:
+    from expert.functions.frames import Frame
+
 
 def link(
-    program: Program, frames: Mapping[Attribute, Any], defaults: Sequence[Clause], without: Collection[str]
+    program: Program, frames: Mapping[Attribute, "Frame"], defaults: Sequence[Clause], without: Collection[str]
 ) -> None:
     """Complete a program from its rules, leaving out the groups named in `without`."""
     off = {_group(program, name) for name in without}

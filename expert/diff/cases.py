@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import tee
-from typing import Any
 
 import polars as pl
 
@@ -41,7 +40,7 @@ class SideBySide:
         self.prints = any("printed" in job.extras for job in self.jobs)
         self.names = [goal.name for goal in self.goals.values()] + ["printed"] * self.prints
         self.impact.goals = [*self.names, "problems"]
-        self._blamed: dict[tuple[Any, ...], list[RuleChange]] = {}
+        self._blamed: dict[tuple[object, ...], list[RuleChange]] = {}
 
     def changed_rows(self, progress: Progress, workers: int | None = None) -> Chunks:
         """The rows whose answers differ, with both answers. `impact` grows as they are taken."""

@@ -93,7 +93,7 @@ class ShownAsTable:
         printer.text(str(self.table()))
 
 
-def frame(types: Mapping[str, Any], rows: Iterable[Sequence[object]]) -> "pl.DataFrame":
+def frame(types: Mapping[str, type], rows: Iterable[Sequence[object]]) -> "pl.DataFrame":
     """A Polars frame whose columns have some Python types, even if it has no rows."""
     import polars as pl
 

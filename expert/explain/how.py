@@ -32,7 +32,7 @@ from expert.model.logic import (
 from expert.model.rules import Clause, Rule, Verb
 from expert.model.terms import Role, Row, Statement
 from expert.uncertainty.certainty import CONTRADICTED, TINY, bar
-from expert.values import show
+from expert.values import Value, show
 
 DEEPEST = 4
 """How many statements deep one tree goes."""
@@ -193,7 +193,7 @@ class Prover:
         else:
             step.children += self.working(function, statement.args, statement.value, depth)
 
-    def working(self, function: Function, args: Row, value: object, depth: int) -> list[ProofStep]:
+    def working(self, function: Function, args: Row, value: Value, depth: int) -> list[ProofStep]:
         """The steps of a function's own arithmetic."""
         if (function, args, value) in self.written:
             return [ProofStep("working", self.gettext("worked out above"))]

@@ -14,7 +14,6 @@ from expert.model.logic import Atom, Condition, Constraint, Read, children, oper
 from expert.model.terms import Attribute
 from expert.program.program import Program
 from expert.values import (
-    BUILTINS,
     COMPARISONS,
     LARGEST_NUMBER,
     TEXT,
@@ -28,6 +27,7 @@ from expert.values import (
     to_decimal,
     type_of,
 )
+from expert.values.builtins import round_half_up
 
 _FACTORS = (1, 2, 0.5, 10, 0.1, 0, 1000)
 _GUESSES = (100, 10, 10_000, 1, 0, 1_000_000)
@@ -112,12 +112,11 @@ def _numbers_among(values: Iterable[Value]) -> list[Number]:
 
 def _typical(attribute: Attribute, examples: Sequence[Number]) -> Number | None:
     """The middle one of the values in the rulebase's own TESTs; or else a round number in the middle of its range."""
-    if examples or not attribute.range:
+    if examples or not attribute.number_range:
         return median_low(examples) if examples else None
-    low, high = attribute.range
+    low, high = attribute.number_range
     middle = sqrt(max(low, 1)) * sqrt(high) if low >= 0 and high > 1000 * max(low, 1) else low / 2 + high / 2
-    rounded: Number = BUILTINS["ROUND"](middle, 1 - floor(log10(abs(middle)))) if middle else 0
-    return rounded
+    return round_half_up(middle, 1 - floor(log10(abs(middle)))) if middle else 0
 
 
 def _multiples(number: Number) -> Iterator[Number]:
@@ -132,8 +131,10 @@ def halfway(failing: Value, working: Value, like: Sequence[Value]) -> Value | No
     if isinstance(failing, date) and isinstance(working, date):
         step = _date_step(failing)
         middle = failing + (working - failing) // step // 2 * step
-    else:
+    elif isinstance(failing, Number) and isinstance(working, Number):
         middle = _to_multiple(add(divide(failing, 2), divide(working, 2)), _last_place(*_numbers_among(like)))
+    else:
+        return None
     return None if middle in (failing, working) else middle
 
 
@@ -144,13 +145,12 @@ def _date_step(day: date) -> timedelta:
 def _last_place(*numbers: Number) -> Number:
     """The last decimal place that any of some numbers is written to, and at most the sixth."""
     places = max(-int(to_decimal(number).normalize().as_tuple().exponent) for number in numbers)
-    unit: Number = divide(1, 10 ** max(0, min(places, 6)))
-    return unit
+    parts: int = 10 ** max(0, min(places, 6))
+    return divide(1, parts)
 
 
 def _to_multiple(number: Number, step: Number) -> Number:
-    multiple: Number = multiply(BUILTINS["ROUND"](divide(number, step)), step)
-    return multiple
+    return multiply(round_half_up(divide(number, step)), step)
 
 
 def text_trials(condition: Condition, now: Value | None) -> list[str]:
@@ -177,9 +177,11 @@ def _plain_test(condition: Condition) -> Constraint | None:
 
 
 def _passes(test: Constraint, value: Value | None) -> bool:
+    if value is None:
+        return False
     values = [operand if isinstance(operand, Value) else value for operand in test.operands]
     with suppress(ComputeError):
-        return value is not None and all(COMPARISONS[sign](*values[k : k + 2]) for k, sign in enumerate(test.operators))
+        return all(COMPARISONS[sign](*values[k : k + 2]) for k, sign in enumerate(test.operators))
     return False
 
 

@@ -1,6 +1,6 @@
 """Given statements from Python objects: the entries of a mapping, lists, the items of records, and rows in bulk."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from typing import Any
@@ -112,7 +112,7 @@ class _Reading:
         is_open = attribute.has_values and not attribute.options and not attribute.type and not vocabulary.paths.nested
         return is_open and name is not None and name not in vocabulary.attributes
 
-    def _list(self, attribute: Attribute, args: Row, members: list[Any], cf: float) -> None:
+    def _list(self, attribute: Attribute, args: Row, members: Sequence[object], cf: float) -> None:
         """Several values, or items. A list of items replaces the one that a session had before."""
         term, start = show_term(attribute.name, args), len(self.found)
         if not members or attribute.itemised or self._was_read(f"{term}[0]"):
@@ -122,7 +122,7 @@ class _Reading:
         if not self.vocabulary.owns(attribute) or not self.vocabulary.parent:
             _require_all_kept(term, attribute, [each for each in own if each.row[: len(args)] == args])
 
-    def _members(self, attribute: Attribute, args: Row, members: list[Any], path: str, cf: float) -> None:
+    def _members(self, attribute: Attribute, args: Row, members: Sequence[object], path: str, cf: float) -> None:
         plain_items = attribute.itemised and "value" in self.vocabulary.paths.item.below
         self._count(len(members))
         for place, member in enumerate(members):
@@ -138,7 +138,7 @@ class _Reading:
 
     def _item(self, attribute: Attribute, args: Row, record: Mapping[object, object], name: str, cf: float) -> None:
         """A record as an individual, named by its path, with the fields that the rules read of items."""
-        vocabulary, fields = self.vocabulary, dict[str, Any]()
+        vocabulary, fields = self.vocabulary, dict[str, object]()
         again = self._was_read(name)
         self.found += given(vocabulary, attribute, args, name, cf, None, Origin.PROGRAM)
         individual = self.found[-1].row[-1:]
@@ -207,7 +207,7 @@ def _individual(vocabulary: Vocabulary, cell: object) -> Value:
     return value
 
 
-def read_relation(vocabulary: Vocabulary, name: str, data: Any) -> tuple[Relation, list[Row]] | list[Given]:
+def read_relation(vocabulary: Vocabulary, name: str, data: Iterable[Any]) -> tuple[Relation, list[Row]] | list[Given]:
     """Facts in bulk: rows of certain statements where that is all they are, or else one statement each."""
     origin = Origin.PROGRAM if vocabulary.parent else Origin.TYPED  # a rulebase's own rows are from a spreadsheet
     rows = list(data)

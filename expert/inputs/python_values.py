@@ -80,7 +80,7 @@ def _from_other(value: object) -> Value | None:
     raise InputError(f"{type(value).__name__} is not a kind of value", hint=hint)
 
 
-def as_record(value: Any) -> Mapping[Any, Any] | None:
+def as_record(value: Any) -> Mapping[Any, object] | None:
     """The fields of a mapping, a dataclass, a named tuple or a pydantic model; None for anything else."""
     if isinstance(value, Mapping):
         return value
@@ -91,7 +91,7 @@ def as_record(value: Any) -> Mapping[Any, Any] | None:
     return dict(value) if hasattr(type(value), "model_fields") else None
 
 
-def as_list(value: Any) -> list[Any] | None:
+def as_list(value: Any) -> list[object] | None:
     """The members of a list, set, tuple or array; None for anything else."""
     if isinstance(value, list | tuple) or getattr(value, "ndim", 0) == 1:
         return list(value)

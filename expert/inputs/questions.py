@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from expert.language.writing import write_statement
 from expert.locales.presenter import Entry, Presenter
@@ -55,7 +55,7 @@ class Question(NamedTuple):
         return self.attribute.kind or _undeclared_kind(self.attribute)
 
     @property
-    def range(self) -> tuple[Any, Any] | None:
+    def range(self) -> tuple[Value, Value] | None:
         return self.attribute.range
 
     @property

@@ -2,15 +2,17 @@
 
 import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
-from typing import Any
+from typing import TypeVar
 
 from expert.inputs.paths import Field
 from expert.inputs.python_values import as_record, is_missing
 from expert.inputs.vocabulary import Vocabulary
 from expert.model.diagnostics import InputError, Source, Span
 from expert.model.names import fold
+
+K = TypeVar("K")
 
 DEEPEST_RECORD = 50
 MOST_ITEMS = 100_000
@@ -21,18 +23,18 @@ class UnusedFactWarning(UserWarning):
     """A case gave something that no rule reads, which may be a misspelling."""
 
 
-class Record(dict[str, Any]):
+class Record(dict[str, object]):
     """A case that may have fields of no interest to the rulebase, as one from a JSON file may."""
 
 
-def flatten(vocabulary: Vocabulary, facts: Mapping[str, Any]) -> Mapping[str, Any]:
+def flatten(vocabulary: Vocabulary, facts: Mapping[str, object]) -> Mapping[str, object]:
     """A case with each field that the rulebase reads under its whole path, and without the other fields.
 
     A plain mapping for a rulebase that has no paths is returned as it is. A list of records stays one entry.
     """
     if not vocabulary.paths.nested and type(facts) is not Record:
         return facts
-    found: dict[str, Any] = {}
+    found: dict[str, object] = {}
     rulebase = vocabulary.parent or vocabulary
     for key in gather(vocabulary.paths.case, facts, found):
         subject = re.split(r"(?i)\(| is ", key, maxsplit=1) if isinstance(key, str) else []
@@ -41,7 +43,7 @@ def flatten(vocabulary: Vocabulary, facts: Mapping[str, Any]) -> Mapping[str, An
     return found
 
 
-def gather(field: Field, record: Mapping[Any, Any], found: dict[str, Any]) -> list[Any]:
+def gather(field: Field, record: Mapping[K, object], found: dict[str, object]) -> list[K]:
     """Put what is read of a record into `found`, by attribute name. Returns the keys that were passed over."""
     passed = []
     for key, value in record.items():
@@ -60,7 +62,7 @@ def gather(field: Field, record: Mapping[Any, Any], found: dict[str, Any]) -> li
     return passed
 
 
-def _descend(field: Field, value: object, found: dict[str, Any]) -> None:
+def _descend(field: Field, value: object, found: dict[str, object]) -> None:
     record = value if type(value) is dict else None if type(value) in _SCALARS else as_record(value)
     if record is not None:
         gather(field, record, found)
@@ -72,7 +74,7 @@ def _descend(field: Field, value: object, found: dict[str, Any]) -> None:
         raise InputError(f"the rules read {field.name}.{example}, but {field.name} is not a record", hint=hint)
 
 
-def _warn_if_misspelt(field: Field, key: object, record: Mapping[object, object]) -> None:
+def _warn_if_misspelt(field: Field, key: object, record: Iterable[object]) -> None:
     """A field that is near an input's name is only suspect if the record lacks that input."""
     near = field.misspelt.get(key)
     if near and field.find(near) not in map(field.find, record):

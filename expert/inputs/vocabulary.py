@@ -13,6 +13,7 @@ from typing import Any
 from expert.inputs.paths import Paths
 from expert.inputs.python_values import plain
 from expert.model.diagnostics import Diagnostic, InputError, Span, suggest
+from expert.model.logic import Read
 from expert.model.names import fold
 from expert.model.terms import TRUTHS, Attribute, Kind
 from expert.uncertainty.certainty import ALMOST, CERTAIN, TINY, WORDS
@@ -56,7 +57,7 @@ class Vocabulary:
         self.met: dict[str, str] = {}  # the same by exact text, to fold each only once
         self.verbatim: set[str] = set()  # texts that keep their own spelling: look-alikes, and a program's ids
         self.words: dict[str, float] = parent.words if parent else dict(WORDS)
-        self.functions: dict[str, Callable[..., Any]] = parent.functions if parent else {}
+        self.functions: dict[str, Callable[..., Read]] = parent.functions if parent else {}
         self.read_as_value: dict[str, Span] = parent.read_as_value if parent else {}
         # By a name and a value or type: the line that giving it shows to have been misread.
         self.misread: dict[tuple[str, object], Diagnostic] = parent.misread if parent else {}
@@ -213,7 +214,7 @@ class Vocabulary:
         """The range within which a given int or float is stored as it is; None if every number has to be read."""
         if not attribute.numeric or (attribute.kind and attribute.options) or attribute.name in self.read_as_value:
             return None
-        low, high = attribute.range or (-_PLAIN_NUMBERS, _PLAIN_NUMBERS)
+        low, high = attribute.number_range or (-_PLAIN_NUMBERS, _PLAIN_NUMBERS)
         return max(low, -_PLAIN_NUMBERS), min(high, _PLAIN_NUMBERS)
 
     def truth(self, attribute: Attribute, value: object) -> float | None:
@@ -256,7 +257,7 @@ def number_within_limits(number: float, span: Span | None = None) -> None:
         raise InputError(f"a number must be finite, and no larger than {LARGEST_NUMBER:g}", span)
 
 
-def within(limits: tuple[Any, Any], value: Value) -> bool:
+def within(limits: tuple[Value, Value], value: Value) -> bool:
     """Whether a value lies in a range, ends included."""
     return COMPARISONS["<="](limits[0], value) and COMPARISONS["<="](value, limits[1])
 

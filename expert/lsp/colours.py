@@ -1,9 +1,8 @@
 """Semantic tokens. The Pygments lexer finds keywords and literals, and the analysis says what each name was read as."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import accumulate
-from typing import Any
 
 from pygments.token import Comment, Keyword, Name, Number, Operator, String
 
@@ -13,7 +12,7 @@ from expert.lsp.project import OpenFile
 from expert.render.highlight import RulesLexer
 
 INPUT, CONCLUSION, VALUE, VARIABLE = "variable", "function", "enumMember", "parameter"
-_LEXICAL: tuple[tuple[Any, str], ...] = (
+_LEXICAL: tuple[tuple[Container[object], str], ...] = (
     (Comment, "comment"),
     (Keyword, "keyword"),
     (Operator.Word, "keyword"),

@@ -1,7 +1,7 @@
 """Places in a source text, and the errors that point at them."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 
 class Source(NamedTuple):
@@ -128,7 +128,7 @@ class ExpertError(Exception):
     def __str__(self) -> str:
         return "\n\n".join(map(str, self.diagnostics))
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return type(self), self.args, self.__dict__
 
 

@@ -48,7 +48,7 @@ class Atom:
     relation: Relation
     columns: tuple[Column, ...]
 
-    def pattern(self, binding: Mapping[Var, Any]) -> Pattern:
+    def pattern(self, binding: Mapping[Var, object]) -> Pattern:
         return tuple([binding.get(c) if type(c) is Var else c for c in self.columns])
 
     def statement(self, binding: Mapping[Var, object]) -> Statement:
@@ -157,7 +157,7 @@ class Function:
     def reads(self, args: tuple[Column, ...]) -> Sequence[Atom]:
         raise NotImplementedError
 
-    def __call__(self, facts: Facts, args: Row) -> Mapping[Any, float]:
+    def __call__(self, facts: Facts, args: Row) -> Mapping[Value, float]:
         """Each value with its certainty; the value of a yes/no statement is True."""
         raise NotImplementedError
 
@@ -176,7 +176,7 @@ class Function:
         """How a call is written."""
         return self.name
 
-    def working(self, facts: Facts, args: Row, value: Any) -> list["Working"]:
+    def working(self, facts: Facts, args: Row, value: Value) -> list["Working"]:
         """The arithmetic behind a value, for an explanation."""
         return []
 

@@ -4,7 +4,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from expert.model.diagnostics import Span
-from expert.values import DATE, NUMBER, TEXT, Value, ValueType, show
+from expert.values import DATE, NUMBER, TEXT, Number, Value, ValueType, show
 
 Row = tuple[Any, ...]
 """A statement within its relation: the term's arguments, then its value if it has one."""
@@ -59,7 +59,7 @@ class Attribute:
         self.options: dict[Value, None] = {}  # the declared values, or else those that the rulebase mentions
         self.type: ValueType | None = None  # of its values, as declared or as the rules use them
         self.ordered = False  # only ever compared with others like it: a number, unless a case gives dates
-        self.range: tuple[Any, Any] | None = None  # its least and greatest values
+        self.range: tuple[Value, Value] | None = None  # its least and greatest values
         self.text_places: set[int] = set()  # the arguments that rules join with TEXT, which keep their spelling
         self.has_values = False  # other than yes and no
         self.bare = False  # used as a yes/no statement
@@ -79,6 +79,12 @@ class Attribute:
     @property
     def numeric(self) -> bool:
         return self.type is NUMBER
+
+    @property
+    def number_range(self) -> tuple[Number, Number] | None:
+        """Its range, if that is of numbers."""
+        low, high = self.range or (None, None)
+        return (low, high) if isinstance(low, Number) and isinstance(high, Number) else None
 
     @property
     def declared(self) -> str:

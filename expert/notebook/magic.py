@@ -1,7 +1,6 @@
 """The `%%rules` cell magic."""
 
 from keyword import iskeyword
-from typing import Any
 
 from IPython.core.error import UsageError
 from IPython.core.magic import needs_local_scope
@@ -15,7 +14,7 @@ from expert.program.files import Files
 
 
 @needs_local_scope
-def rules(line: str, text: str, local_ns: dict[str, Any]) -> None:
+def rules(line: str, text: str, local_ns: dict[str, object]) -> None:
     """%%rules [NAME]
 
     Compile the cell as a rulebase into the variable NAME, by default `rulebase`. It shows what `check` finds, the

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import ipywidgets as widgets  # type: ignore[import-untyped]
 from IPython.display import display
@@ -19,7 +18,7 @@ _MOST_BUTTONS = 12
 _ROW = {"flex_flow": "row wrap", "align_items": "center"}
 
 
-def _text(text: str, style: str = "") -> Any:
+def _text(text: str, style: str = "") -> widgets.HTML:
     return widgets.HTML(Styled(text, style).html())
 
 
@@ -35,21 +34,21 @@ class _Control:
         if question.kind == Kind.YES_NO:
             self.choices = [(presenter.answer([(value, 1)]), value) for value in (True, False)]
         self.takes_text = question.kind not in (Kind.YES_NO, Kind.ONE_OF, Kind.ANY_OF)
-        self.ticks: list[tuple[Any, Any]] = []
+        self.ticks: list[tuple[widgets.Checkbox, Value]] = []
         self.menu = widgets.Dropdown(options=self.choices, value=None)
 
-    def checkbox(self, label: str, value: object) -> Any:
+    def checkbox(self, label: str, value: Value) -> widgets.Checkbox:
         box = widgets.Checkbox(description=label, indent=False, layout={"width": "auto"})
         self.ticks.append((box, value))
         return box
 
-    def fields(self) -> list[Any]:
+    def fields(self) -> list[widgets.Widget]:
         """The widgets of a question that one click cannot answer."""
         if self.question.kind == Kind.ANY_OF:
             return [self.checkbox(label, value) for label, value in self.choices]
         return [self.menu] * bool(self.choices) + [self.typed] * self.takes_text
 
-    def answer(self, clicked: Any = None) -> str | None:
+    def answer(self, clicked: Value | None = None) -> str | None:
         """The answer as the consultation keeps it, or None if nothing is filled in."""
         values = [clicked, self.menu.value, *(value for box, value in self.ticks if box.value)]
         chosen = [(value, self.sureness.value) for value in values if value is not None]
@@ -84,10 +83,10 @@ class ConsultationPanel:
         aids += [self._button("Back", consultation.undo)] if consultation.answers else []
         self.widget.children = [widgets.HTML("<br>".join(answers)), *body, widgets.HBox(aids), self.remark]
 
-    def _question(self, question: Question) -> list[Any]:
+    def _question(self, question: Question) -> list[widgets.Widget]:
         control = _Control(self.consultation, question)
 
-        def answer(clicked: object = None) -> None:
+        def answer(clicked: Value | None = None) -> None:
             nothing = "none" if question.kind in (Kind.ANY_OF, Kind.LIST) else ""
             self.consultation.answer_form({question.key: control.answer(clicked) or nothing})
 
@@ -100,7 +99,7 @@ class ConsultationPanel:
         sureness = widgets.HBox([_text("How sure?"), control.sureness], layout=_ROW)
         return [_text(question.text, STRONG), sureness, widgets.HBox(row, layout=_ROW)]
 
-    def _form(self) -> list[Any]:
+    def _form(self) -> list[widgets.Widget]:
         form = self.consultation.form
         assert form
         controls, rows = [_Control(self.consultation, question) for question in form.questions], []
@@ -119,7 +118,7 @@ class ConsultationPanel:
     def _explain(self) -> None:
         self.remark.value = self.consultation.why()._repr_html_()
 
-    def _button(self, label: str, act: Callable[[], object], redraw: bool = True) -> Any:
+    def _button(self, label: str, act: Callable[[], object], redraw: bool = True) -> widgets.Button:
         def clicked(_: object) -> None:
             self.remark.value = ""
             try:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, cast
+from typing import cast
 
 from expert import bayes
 from expert.bayes import impossible
@@ -12,21 +12,21 @@ from expert.model.logic import Facts
 from expert.model.terms import Relation, Row, Statement
 from expert.probability.grounding import Ground, Marginals, Scheme
 from expert.probability.variables import Term
-from expert.uncertainty.certainty import CERTAIN, TINY, change_in_belief
+from expert.uncertainty.certainty import CERTAIN, TINY, Figure, change_in_belief
 from expert.values import Value, show
 
 Stated = Mapping[Relation, Mapping[Row, float]]
 _NOISE = 1e-14
 
 
-def likelihoods(prior: float, cf: Any) -> tuple[Any, Any]:
+def likelihoods(prior: float, cf: Figure) -> tuple[Figure, Figure]:
     """Virtual evidence for a certainty: the weights, for a state and for the others, that move belief by `cf`."""
     prior = prior if 0 < prior < 1 else 0.5  # no doubtful evidence can move it, whatever its strength
     pro, con = (abs(cf) + cf) / 2, (abs(cf) - cf) / 2
     return (1 - con) + pro * (1 - prior) / prior, (1 - pro) + con * prior / (1 - prior)
 
 
-def belief(prior: float, posterior: Any) -> Any:
+def belief(prior: float, posterior: Figure) -> Figure:
     """The change in belief from prior to posterior. A difference that is only rounding error counts as none."""
     moved = (abs(posterior - prior) > _NOISE * prior) & ((posterior < prior) | (prior < 1))
     return change_in_belief(prior, posterior * moved + prior * (1 - moved))

@@ -1,6 +1,5 @@
 """Formulas over a network's variables, from syntax trees."""
 
-import operator
 from collections.abc import Mapping
 from functools import reduce
 
@@ -22,8 +21,6 @@ from expert.model.diagnostics import InputError, suggest
 from expert.model.names import fold
 from expert.probability.variables import Chance, Term
 from expert.values import OPERATORS, TEXT_TESTS, ComputeError, Value, divide
-
-_SYMBOLIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 
 
 def name_of(node: Expr) -> str:
@@ -150,8 +147,8 @@ class Formulas:
         match words.quotient(node) or node:
             case syntax.Constant() if isinstance(number := self.expressions.literal(node), int | float):
                 return number
-            case syntax.Percent(percentage):
-                return float(divide(percentage.value, 100))
+            case syntax.Percent(syntax.Constant(value=int(percentage) | float(percentage))):
+                return float(divide(percentage, 100))
             case syntax.Negative(operand):
                 return -self.number(operand)
             case syntax.Operation(operands, signs):
@@ -171,11 +168,13 @@ class Formulas:
         sign, right = step[0], self.number(step[1])
         if sign == "/" and right == 0:
             raise InputError("this divides by zero", step[1].span)
-        is_fixed = isinstance(left, int | float) and isinstance(right, int | float)
+        if not isinstance(left, int | float) or not isinstance(right, int | float):
+            return bayes.Calculation(sign, left, right)
         try:
-            result: bayes.Expression = (OPERATORS if is_fixed else _SYMBOLIC)[sign](left, right)
+            result = OPERATORS[sign](left, right)
         except ComputeError as error:
             raise InputError(f"this {error}", step[1].span, error.hint) from None
+        assert isinstance(result, int | float)
         return result
 
 

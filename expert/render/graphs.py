@@ -10,6 +10,7 @@ from expert.render.dot import AMBER, BLUE, GREEN, GREY, PURPLE, RED, Graph, Tone
 
 if TYPE_CHECKING:
     from expert.bayes import Network
+    from expert.bayes.model.evidence import Evidence
 
 N = TypeVar("N", bound=Hashable)
 MOST_STATES = 8
@@ -71,7 +72,10 @@ def _add_step(graph: Graph, step: ProofStep, root: bool) -> None:
 
 
 def network_graph(
-    network: "Network", evidence: Mapping[str, Any] | None = None, goals: Iterable[str] = (), depth: int | None = None
+    network: "Network",
+    evidence: "Evidence | None" = None,
+    goals: Iterable[str] = (),
+    depth: int | None = None,
 ) -> Graph:
     """A network with its posteriors. With `goals`, only those, the evidence, and their ancestors."""
     variables, evidence = network.variables, evidence or {}

@@ -169,7 +169,7 @@ class _WeightTable:
         found = self._certainty(row, k)
         number = found.number if isinstance(found, syntax.Percent) else found
         value = number.value if isinstance(number, Constant) else None if number else 0
-        value = value if number is found else divide(value, 100)
+        value = value if number is found or value is None else divide(value, 100)
         if not isinstance(value, int | float) or not 0 <= value <= 1:
             cell = self.sheet.cell(row, k)
             message = f"{self.sheet.header[k].text} runs from 0 to 1, so it cannot be {cell.text}"

@@ -3,11 +3,11 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import polars as pl
 
-from expert.tables.layout import Layout
+from expert.tables.layout import DataType, Layout
 
 CHUNK_CELLS = 4_000_000
 BLOCK_CHARS = 8_000_000  # of text, parsed at a time
@@ -64,7 +64,9 @@ def titled(frame: pl.DataFrame, header: list[str]) -> pl.DataFrame:
     return renamed(frame, header) if len(set(header)) == len(header) else frame
 
 
-def leaves(path: tuple[str, ...], dtype: object, in_lists: bool = False) -> Iterator[tuple[tuple[str, ...], Any]]:
+def leaves(
+    path: tuple[str, ...], dtype: DataType, in_lists: bool = False
+) -> Iterator[tuple[tuple[str, ...], DataType]]:
     """The path and type of each field of a struct, at any depth. Any other column is its own leaf."""
     if isinstance(dtype, pl.Struct):
         for field in dtype.fields:

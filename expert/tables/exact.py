@@ -1,14 +1,13 @@
 """One type for a column of answers whose chunks differ, chosen so that no digit is lost."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
 
 import polars as pl
 
 _DECIMAL_DIGITS = 38  # that Polars and Parquet hold
 
 
-def decimal_type(columns: Iterable[pl.Series]) -> Any:
+def decimal_type(columns: Iterable[pl.Series]) -> pl.DataType:
     """The Decimal type that holds some columns of numbers or numerals; text, if none does."""
     whole = scale = 0
     for column in columns:
@@ -20,7 +19,7 @@ def decimal_type(columns: Iterable[pl.Series]) -> Any:
     return pl.Decimal(_DECIMAL_DIGITS, scale) if whole + scale <= _DECIMAL_DIGITS else pl.String()
 
 
-def common_type(dtypes: set[Any], columns: Iterable[pl.Series]) -> Any:
+def common_type(dtypes: set[pl.DataType], columns: Iterable[pl.Series]) -> pl.DataType:
     """For chunks of these types: decimals for floats and decimals, times for dates and times, and else text."""
     if all(dtype.is_numeric() for dtype in dtypes):
         return decimal_type(columns)
@@ -28,7 +27,7 @@ def common_type(dtypes: set[Any], columns: Iterable[pl.Series]) -> Any:
     return times.pop() if len(times) == 1 and all(isinstance(each, pl.Datetime) for each in times) else pl.String()
 
 
-def conformed(frame: pl.DataFrame, schema: dict[str, Any]) -> pl.DataFrame:
+def conformed(frame: pl.DataFrame, schema: Mapping[str, pl.DataType]) -> pl.DataFrame:
     """A number goes by way of its digits, since a float stands for the decimal that it prints as."""
     return frame.with_columns(
         (_digits(pl.col(name)) if frame.schema[name].is_numeric() else pl.col(name)).cast(dtype)

@@ -13,18 +13,21 @@ from decimal import Decimal
 from functools import reduce
 from itertools import islice
 from operator import itemgetter
-from typing import Any, BinaryIO, TextIO
+from typing import BinaryIO, TextIO, TypeAlias
 
 import polars as pl
 
 from expert.model.diagnostics import InputError
 from expert.tables import cells
 from expert.tables.cells import Chunk, Chunks, chunk_rows, leaves, send, storable, titled
-from expert.tables.layout import Layout
+from expert.tables.layout import DataType, Layout
 from expert.tables.records import span_on_line
 
 Lines = dict[int, str]
 """Lines that are not empty, by number."""
+
+_Shape: TypeAlias = "type | tuple[tuple[str, _Shape], ...] | frozenset[_Shape]"
+"""The type of a JSON value in a form that is quick to hash: a scalar's class, an object's fields, a list's members."""
 
 _INFER_ROWS = 10_000  # at a time, while the number of columns is unknown
 _HINT = 'Write one case a line, like {"sky": "clear"}.'
@@ -81,15 +84,14 @@ def _types(lines: Lines, block: pl.Series, name: str) -> Mapping[str, pl.DataTyp
         mixed = block.str.contains(rf'"(?:{texts})"\s*:\s*(?:[^"n\[\s]|\[\s*(?:"[^"]*"\s*,\s*)*[^"\]\s])').item()
         if frame.height == len(lines) and not mixed:
             return frame.schema
-    shapes: dict[str, set[Any]] = {}
+    shapes: dict[str, set[_Shape]] = {}
     for number, line in lines.items():
         for key, value in _json_object(line, name, number).items():
             shapes.setdefault(key, set()).add(_shape(value))
     return {key: reduce(_common_type, map(_type_of, sorted(found, key=repr))) for key, found in shapes.items()}
 
 
-def _shape(value: object) -> Any:
-    """A value's type in a form that is quick to hash."""
+def _shape(value: object) -> _Shape:
     if isinstance(value, dict):
         return tuple([(key, _shape(each)) for key, each in value.items()])
     if isinstance(value, list):
@@ -97,7 +99,7 @@ def _shape(value: object) -> Any:
     return object if isinstance(value, int) and value.bit_length() > 63 else type(value)
 
 
-def _type_of(shape: Any) -> pl.DataType:
+def _type_of(shape: _Shape) -> pl.DataType:
     if isinstance(shape, tuple):
         return _struct({key: _type_of(each) for key, each in shape})
     if isinstance(shape, frozenset):
@@ -109,20 +111,24 @@ def _struct(fields: dict[str, pl.DataType]) -> pl.DataType:
     return pl.Object() if pl.Object in fields.values() else pl.Struct(fields)
 
 
-def _list(inner: Any) -> pl.DataType:
+def _instance(dtype: DataType) -> pl.DataType:
+    return dtype if isinstance(dtype, pl.DataType) else dtype()
+
+
+def _list(inner: DataType) -> pl.DataType:
     return pl.Object() if inner == pl.Object else pl.List(inner)
 
 
-def _common_type(one: Any, other: Any) -> pl.DataType:
+def _common_type(one: DataType, other: DataType) -> pl.DataType:
+    one, other = _instance(one), _instance(other)
     if isinstance(one, pl.Struct) and isinstance(other, pl.Struct):
-        fields: dict[str, Any] = dict(one.to_schema())
+        fields = {name: _instance(dtype) for name, dtype in one}
         return _struct(fields | {key: _common_type(fields.get(key, each), each) for key, each in other})
     if isinstance(one, pl.List) and isinstance(other, pl.List):
         return _list(_common_type(one.inner, other.inner))
     if one.is_numeric() and other.is_numeric() and one != other:
         return pl.Float64() if pl.Float64 in (one, other) else pl.Int128()
-    common: pl.DataType = other if one in (pl.Null, other) else one if other == pl.Null else pl.Object()
-    return common
+    return other if one in (pl.Null, other) else one if other == pl.Null else pl.Object()
 
 
 def _parse(lines: Lines, name: str, schema: dict[str, pl.DataType]) -> pl.DataFrame:

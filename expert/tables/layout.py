@@ -6,13 +6,20 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import groupby, islice, zip_longest
 from pathlib import PurePath
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from expert.files import refuse_wide_text
 from expert.model.diagnostics import InputError
 from expert.model.names import fold
 from expert.tables.numerals import marks_in, settle_mark
 from expert.tables.records import TableRow, records
+
+if TYPE_CHECKING:
+    import polars as pl
+    from polars.datatypes import DataTypeClass
+
+DataType: TypeAlias = "pl.DataType | DataTypeClass"
+"""Polars takes a type either as an instance or as its class."""
 
 SAMPLE_CHARS = 250_000  # of the start of a file, which settle its layout
 HEADER_ROWS = 100  # the header is among this many rows, not counting empty ones
@@ -45,7 +52,7 @@ class Layout(NamedTuple):
     sep_line: bool = False  # Excel's `sep=;`
     sheet: str = ""
     margin: int = 0  # how many empty columns to the left of the table were left out
-    types: tuple[Any, ...] = ()  # each column's Polars type, in Parquet and JSON Lines
+    types: tuple[DataType, ...] = ()  # each column's Polars type, in Parquet and JSON Lines
 
     def decimal_in(self, columns: Iterable[int], commas_usual: bool = False) -> str:
         """The decimal mark, for `to_number`, as these columns alone show it. Empty if they leave it open."""

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 from importlib.util import find_spec, module_from_spec
-from typing import Any, NamedTuple
+from types import ModuleType
+from typing import NamedTuple
 
 from expert.model.diagnostics import Diagnostic, InputError, Source, Span
 
@@ -13,7 +14,7 @@ UNCALCULATED = "#UNCALCULATED!"  # stands for a workbook's formula that has no s
 _FAILED_FORMULA = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!)")
 
 
-def _own_csv() -> Any:
+def _own_csv() -> ModuleType:
     """A second instance of the module behind `csv`, whose limit on a cell's size is not the host program's."""
     spec = find_spec("_csv")
     assert spec and spec.loader

@@ -15,7 +15,17 @@ from expert.model.diagnostics import InputError
 from expert.tables.cells import Chunk, Chunks, as_text, line_range, without_blank_rows
 from expert.tables.layout import Layout
 from expert.tables.numerals import marks_in, to_number
-from expert.tables.worksheets import USE_ANOTHER, Format, SheetTable, Worksheet, require, shown, without_noise
+from expert.tables.worksheets import (
+    USE_ANOTHER,
+    Cell,
+    Format,
+    Percentage,
+    SheetTable,
+    Worksheet,
+    require,
+    shown,
+    without_noise,
+)
 
 MAX_SHEET_ROWS, MAX_SHEET_COLUMNS, MAX_SHEET_CELL_CHARS = 1_048_576, 16_384, 32_767  # Excel's own
 
@@ -41,7 +51,7 @@ def read(table: SheetTable) -> tuple[Layout, Chunks]:
     return Layout("xlsx", tuple(header.cells), header.line, marks=marks, sheet=sheet.name, margin=margin), iter([chunk])
 
 
-def _series(cells: list[Any]) -> pl.Series:
+def _series(cells: Sequence[Cell | Percentage]) -> pl.Series:
     """A column in the one type that holds all its cells, or else as the text that they show."""
     kinds = set(map(type, cells)) - {type(None)}
     if kinds == {float}:
@@ -103,7 +113,7 @@ class _SheetWriter:
         self.sheet = self.book.add_worksheet(source.sheet or None)
         self.source, self.original, self.row = source, original, 0
         self.marks = [source.decimal_in([column]) for column in range(len(source.header) * source.delimited)]
-        self.styles: dict[Format, Any] = {}
+        self.styles: dict[Format, object] = {}
 
     def header(self, titles: list[str]) -> None:
         if len(titles) > MAX_SHEET_COLUMNS:
@@ -123,7 +133,7 @@ class _SheetWriter:
         original, carried, left = self.original, len(self.source.header), self.source.margin
         formats = original.formats if original else {}
         for line, row in zip(chunk.lines, frame.iter_rows(), strict=True):
-            cells: Sequence[Any] = (
+            cells: Sequence[object] = (
                 [*original.rows[line - 1][left : left + carried], *row[carried:]] if original else row
             )
             for column, value in enumerate(cells):
@@ -165,7 +175,7 @@ class _SheetWriter:
         elif text:
             self.sheet.write_string(self.row, column, text)
 
-    def _style(self, pattern: Format) -> Any:
+    def _style(self, pattern: Format) -> object:
         if pattern not in self.styles:
             self.styles[pattern] = self.book.add_format({"num_format": pattern})
         return self.styles[pattern]

@@ -17,7 +17,8 @@ from functools import cached_property
 from io import BytesIO
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from types import ModuleType
+from typing import NamedTuple
 from xml.parsers import expat
 
 from expert.model.diagnostics import InputError, missing_extra, suggest
@@ -46,7 +47,7 @@ class Percentage(NamedTuple):
     number: float
 
 
-def require(module: str) -> Any:
+def require(module: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError:
@@ -86,7 +87,9 @@ class Worksheet:
     def __init__(self, book: "Workbook", name: str, known: Known) -> None:
         self.book, self.name = book, name
         loaded = book.calamine.get_sheet_by_name(name, load_merged_cells=True)
-        self.rows: list[list[Any]] = loaded.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
+        self.rows: list[list[Cell | Percentage]] = loaded.to_python(
+            skip_empty_area=False, preserve_errors=True, empty_as_none=True
+        )
         self._merges: list[tuple[Place, Place]] = loaded.merged_cell_ranges
         for (top, left), (bottom, _) in self._merges:
             self._spread(top, left, bottom, left)
@@ -145,7 +148,7 @@ class Worksheet:
                     rows = range(top, min(bottom + 1, len(self.rows)))
                     self.formats.update(((row, left), format) for row in rows)
 
-    def _at(self, place: Place) -> Any:
+    def _at(self, place: Place) -> Cell | Percentage:
         row, column = place
         return self.rows[row][column] if row < len(self.rows) and column < len(self.rows[row]) else None
 

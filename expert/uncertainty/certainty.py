@@ -8,10 +8,17 @@ factors, so neither does the answer.
 
 from collections.abc import Callable, Mapping, Sequence
 from math import prod
-from typing import Any
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from expert.model.diagnostics import InputError
 from expert.plugins import Registry
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+Figure = TypeVar("Figure", float, "NDArray[np.float64]")
+"""One number, or a NumPy column of them."""
 
 DIGITS = 12
 TINY = 0.5 * 10.0**-DIGITS
@@ -65,10 +72,11 @@ def doubts(supports: Sequence[float]) -> tuple[float, float]:
     return prod(1 - s for s in supports if s > 0), prod(1 + s for s in supports if s < 0)
 
 
-def change_in_belief(prior: float, posterior: Any) -> Any:
+def change_in_belief(prior: float, posterior: Figure) -> Figure:
     """The certainty factor that moves a prior probability to a posterior, or to each in a column of them."""
     change = posterior - prior
-    return change / ((change > 0) * (1 - prior) + (change < 0) * prior + (change == 0))
+    room: Figure = (change > 0) * (1 - prior) + (change < 0) * prior + (change == 0)
+    return change / room
 
 
 class Calculus:
@@ -95,13 +103,17 @@ class Calculus:
         return max(through_cycle, self.combine(supports)) if supports else through_cycle
 
 
+class ProductFormula(Protocol):
+    def __call__(self, open_for: Figure, open_against: Figure) -> Figure: ...
+
+
 class ProductCalculus(Calculus):
     """A calculus that is a formula of 1 - MB and 1 - MD. The formula serves numbers and NumPy columns alike.
 
     A `scale_free` formula depends only on the ratio of the products, so it can be saved from their underflow.
     """
 
-    def __init__(self, formula: Callable[[Any, Any], Any], scale_free: bool = False) -> None:
+    def __init__(self, formula: ProductFormula, scale_free: bool = False) -> None:
         super().__init__(self._of_tiny_products)
         self.formula, self.scale_free = formula, scale_free
 
@@ -116,7 +128,7 @@ class ProductCalculus(Calculus):
             return super().combine(supports)
         if open_against == 1.0 or open_for == 1.0:
             return supports[0] if len(supports) == 1 else open_against - open_for
-        cf: float = self.formula(open_for, open_against)
+        cf = self.formula(open_for, open_against)
         return 0.0 if -TINY < cf < TINY else cf
 
     def _of_tiny_products(self, supports: Sequence[float]) -> float:
@@ -127,13 +139,13 @@ class ProductCalculus(Calculus):
         return float(self.formula((open_for / scale) ** root, (open_against / scale) ** root))
 
 
-def _mycin(open_for: Any, open_against: Any) -> Any:
+def _mycin(open_for: Figure, open_against: Figure) -> Figure:
     """(MB - MD) / (1 - min(MB, MD)), with the greater product found by arithmetic so that columns work too."""
     difference = open_against - open_for
     return difference / (0.5 * (open_for + open_against + abs(difference)))
 
 
-def _mb_md(open_for: Any, open_against: Any) -> Any:
+def _mb_md(open_for: Figure, open_against: Figure) -> Figure:
     return open_against - open_for
 
 

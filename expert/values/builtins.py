@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from datetime import date
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Decimal, Overflow
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from expert.values import dates
 from expert.values.comparisons import ORDERINGS
@@ -33,7 +33,7 @@ class Builtin(NamedTuple):
     name: str
     takes: tuple[ValueType | None, ...]
     gives: ValueType | None
-    compute: Callable[..., Any]
+    compute: Callable[..., Value]
     optional: int = 0  # how many of the last arguments may be left out
     repeats: bool = False  # whether the last may be given again and again
 
@@ -52,7 +52,7 @@ class Builtin(NamedTuple):
         rest = "".join(f"[, {name}]" for name in names[needed:]) + ", ..." * self.repeats
         return f"{self.name}({', '.join(names[:needed])}{rest})"
 
-    def __call__(self, *arguments: Value) -> Any:
+    def __call__(self, *arguments: Value) -> Value:
         try:
             return self.compute(*[self._checked(value, place) for place, value in enumerate(arguments)])
         except (OverflowError, Overflow):
@@ -75,7 +75,7 @@ def _to_places(number: Number, places: int, rounding: str) -> Number:
     return from_decimal(to_decimal(number).quantize(step, rounding, UNROUNDED))
 
 
-def _round(number: Number, places: Number = 0) -> Number:
+def round_half_up(number: Number, places: Number = 0) -> Number:
     """As on paper: a half goes away from zero."""
     count = millionths(number)
     if count is None or not 0 <= places <= 6:
@@ -89,7 +89,7 @@ def _floor(number: Number) -> Number:
     return _to_places(number, 0, ROUND_FLOOR)
 
 
-def _mod(number: Number, divisor: Number) -> Any:
+def _mod(number: Number, divisor: Number) -> Number:
     """The remainder has the sign of the divisor."""
     if type(number) is int and type(divisor) is int and divisor:
         return number % divisor
@@ -129,7 +129,7 @@ def _hour(day: date) -> int:
 
 _TABLE: Sequence[Builtin] = (
     Builtin("ABS", (NUMBER,), NUMBER, abs),
-    Builtin("ROUND", (NUMBER, NUMBER), NUMBER, _round, optional=1),
+    Builtin("ROUND", (NUMBER, NUMBER), NUMBER, round_half_up, optional=1),
     Builtin("FLOOR", (NUMBER,), NUMBER, _floor),
     Builtin("CEILING", (NUMBER,), NUMBER, lambda number: _to_places(number, 0, ROUND_CEILING)),
     Builtin("SQRT", (NUMBER,), NUMBER, _sqrt),

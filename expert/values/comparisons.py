@@ -7,7 +7,6 @@ import unicodedata
 from collections.abc import Callable
 from functools import lru_cache
 from importlib import import_module
-from typing import Any
 
 from expert.values.errors import ComputeError, SpellingError
 from expert.values.operators import mismatch
@@ -15,10 +14,10 @@ from expert.values.types import Value, describe, show, type_of
 
 LONGEST_PATTERN = 1_000
 
-Test = Callable[[Any, Any], bool]
+Test = Callable[[Value, Value], bool]
 
 
-def _ordering(test: Test) -> Test:
+def _ordering(test: Callable[..., bool]) -> Test:
     def compare(a: Value, b: Value) -> bool:
         kind = type_of(a)
         if kind.order is None or kind is not type_of(b):
@@ -28,7 +27,7 @@ def _ordering(test: Test) -> Test:
     return compare
 
 
-def _ignoring_case(test: Test) -> Test:
+def _ignoring_case(test: Callable[[str, str], bool]) -> Test:
     return lambda text, part: test(_caseless(text), _caseless(part))
 
 
@@ -57,9 +56,9 @@ def compile_pattern(pattern: str) -> Callable[[str], object]:
     return match
 
 
-def _matches(value: Value, pattern: str) -> bool:
+def _matches(value: Value, pattern: Value) -> bool:
     try:
-        return compile_pattern(pattern)(show(value).encode(errors="replace").decode()) is not None
+        return compile_pattern(show(pattern))(show(value).encode(errors="replace").decode()) is not None
     except SpellingError as error:
         raise ComputeError(f"cannot use its pattern: {error}", error.hint) from None
 

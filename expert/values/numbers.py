@@ -9,11 +9,12 @@ import re
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 from functools import cache
 from math import inf
-from typing import Any
+from typing import TypeVar
 
 from expert.values.errors import ComputeError
 
 Number = int | float
+N = TypeVar("N", bound=Number)
 
 LARGEST_NUMBER = 1e300
 WORKING = Context(prec=60, Emin=-300)
@@ -140,7 +141,7 @@ def approximate(number: float) -> Number:
     return from_decimal(to_decimal(within_limits(number)), FLOAT_DIGITS)
 
 
-def within_limits(number: Any) -> Any:
+def within_limits(number: N) -> N:
     if not -LARGEST_NUMBER <= number <= LARGEST_NUMBER:
         raise too_large()
     return number

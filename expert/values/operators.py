@@ -7,7 +7,7 @@
 from collections.abc import Callable
 from decimal import Decimal
 from math import floor
-from typing import Any
+from typing import overload
 
 from expert.values import dates
 from expert.values.dates import Duration
@@ -18,7 +18,7 @@ from expert.values.types import DATE, DURATION, NUMBER, Value, ValueType, descri
 LONGEST_TEXT = 100_000
 MILLION = 10**6
 
-Operation = Callable[[Any, Any], Any]
+Operation = Callable[[Value, Value], Value]
 
 
 # Most numbers that people write are whole numbers of millionths. Python's integers compute those several times
@@ -39,25 +39,36 @@ def millionths(value: object) -> int | None:
 def from_millionths(count: int) -> Number:
     if -(10**15) < count < 10**15:  # fifteen digits survive as a float
         return count / 1e6 if count % MILLION else count // MILLION
-    number: Number = from_decimal(UNROUNDED.scaleb(count, -6)) if count % MILLION else within_limits(count // MILLION)
-    return number
+    return from_decimal(UNROUNDED.scaleb(count, -6)) if count % MILLION else within_limits(count // MILLION)
 
 
-def add(a: Any, b: Any) -> Any:
+@overload
+def add(a: Number, b: Number) -> Number: ...
+@overload
+def add(a: Value, b: Value) -> Value: ...
+def add(a: Value, b: Value) -> Value:
     if type(a) is int is type(b):
         return within_limits(a + b)
     x, y = millionths(a), millionths(b)
     return _compute("+", a, b) if x is None or y is None else from_millionths(x + y)
 
 
-def subtract(a: Any, b: Any) -> Any:
+@overload
+def subtract(a: Number, b: Number) -> Number: ...
+@overload
+def subtract(a: Value, b: Value) -> Value: ...
+def subtract(a: Value, b: Value) -> Value:
     if type(a) is int is type(b):
         return within_limits(a - b)
     x, y = millionths(a), millionths(b)
     return _compute("-", a, b) if x is None or y is None else from_millionths(x - y)
 
 
-def multiply(a: Any, b: Any) -> Any:
+@overload
+def multiply(a: Number, b: Number) -> Number: ...
+@overload
+def multiply(a: Value, b: Value) -> Value: ...
+def multiply(a: Value, b: Value) -> Value:
     if type(a) is int is type(b):
         return within_limits(a * b)
     x, y = millionths(a), millionths(b)
@@ -66,10 +77,14 @@ def multiply(a: Any, b: Any) -> Any:
     return from_millionths(product // MILLION)
 
 
-def divide(a: Any, b: Any) -> Any:
-    x, y = millionths(a), b
-    if type(b) is not int:
-        x, y = x and x * MILLION, millionths(b)
+@overload
+def divide(a: Number, b: Number) -> Number: ...
+@overload
+def divide(a: Value, b: Value) -> Value: ...
+def divide(a: Value, b: Value) -> Value:
+    x, y = millionths(a), b if type(b) is int else millionths(b)
+    if x and type(b) is not int:
+        x *= MILLION
     return _compute("/", a, b) if x is None or not y or x % y else from_millionths(x // y)
 
 
@@ -99,7 +114,7 @@ def _quotient(a: Number, b: Number) -> Number:
     return _in_decimal(WORKING.divide, a, b)
 
 
-OPERATIONS: dict[tuple[ValueType, str, ValueType], tuple[ValueType, Operation]] = {
+OPERATIONS: dict[tuple[ValueType, str, ValueType], tuple[ValueType, Callable[..., Value]]] = {
     (NUMBER, "+", NUMBER): (NUMBER, lambda a, b: _difference(a, -b)),
     (NUMBER, "-", NUMBER): (NUMBER, _difference),
     (NUMBER, "*", NUMBER): (NUMBER, lambda a, b: _in_decimal(WORKING.multiply, a, b)),
@@ -122,8 +137,7 @@ def _compute(sign: str, a: Value, b: Value) -> Value:
     found = OPERATIONS.get((type_of(a), sign, type_of(b)))
     if found is None:
         raise mismatch(f"cannot compute {describe(a)} {sign} {describe(b)}", a, b)
-    result: Value = found[1](a, b)
-    return result
+    return found[1](a, b)
 
 
 def mismatch(message: str, *values: Value) -> ComputeError:

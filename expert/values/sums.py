@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable
 from decimal import Decimal
-from typing import Any
 
 from expert.values.numbers import DECIMAL_DIGITS, UNROUNDED, LongNumber, from_decimal, precision_of, working_digits
 from expert.values.operators import OPERATIONS, add, from_millionths, millionths, mismatch, subtract
@@ -37,7 +36,7 @@ class Sum:
             self.others.add(addend, times)
 
     @property
-    def value(self) -> Any:
+    def value(self) -> Value:
         return self.others.plus(self.millionths) if self.others else from_millionths(self.millionths)
 
 
@@ -63,7 +62,7 @@ class _Others:
         else:
             raise mismatch(f"cannot add up {describe(addend)}", addend)
 
-    def plus(self, count: int) -> Any:
+    def plus(self, count: int) -> Value:
         total = UNROUNDED.add(self.digits, UNROUNDED.scaleb(count, -6))
         precision = min(+self.precisions, default=DECIMAL_DIGITS)
         number = 0 if total.copy_abs() < UNROUNDED.scaleb(self.size, -precision) else from_decimal(total, precision)

@@ -6,7 +6,6 @@ go to `expert.values`, once for each distinct set of operands.
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial, reduce
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from expert.batch.columns import decimals
 from expert.batch.columns.values import Codes, Column, choose, distinct, some, varies
 from expert.model.diagnostics import ExpertError
 from expert.model.logic import Arithmetic, Constraint, Expression, Read, Var
-from expert.values import COMPARISONS, OPERATORS, Builtin
+from expert.values import COMPARISONS, OPERATORS, Builtin, Value
 
 _ORDERINGS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 _FAULTS = (ArithmeticError, TypeError, ExpertError)
@@ -94,7 +93,7 @@ class Calculator:
         result, sure = decimals.rounded(self.codes.estimate(args[0]), places)
         return self._fill(np.where(sure, result, 0.0), ~sure & self.wanted, builtin.__call__, args)
 
-    def apply(self, function: Callable[..., Any], args: Sequence[Column]) -> Column:
+    def apply(self, function: Callable[..., Value], args: Sequence[Column]) -> Column:
         """A function of single values, for every wanted case."""
         arrays = [arg for arg in args if varies(arg)]
         if arrays:
@@ -105,7 +104,7 @@ class Calculator:
             self.faults = True
             return 0
 
-    def _fill(self, result: Column, cases: Column, function: Callable[..., Any], args: Sequence[Column]) -> Column:
+    def _fill(self, result: Column, cases: Column, function: Callable[..., Value], args: Sequence[Column]) -> Column:
         """Put a function's value in some cells of `result`."""
         places = np.flatnonzero(cases)
         if not len(places):

@@ -4,7 +4,7 @@
 cells it is sure of it. A float stands for the decimal that it prints as.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,11 +24,11 @@ _SMALLEST, _LARGEST = 1e-280, 1e290  # well inside the limits of `expert.values`
 class Bounds(NamedTuple):
     """The true numbers lie within `error` of `middle`. NaN where nothing is known, or a value is no number."""
 
-    middle: Any
-    error: Any
+    middle: Floats
+    error: Floats
 
     @classmethod
-    def of(cls, numbers: Any) -> "Bounds":
+    def of(cls, numbers: Floats) -> "Bounds":
         return cls(numbers, np.abs(numbers) * ROUNDING)
 
 
@@ -45,14 +45,14 @@ def estimate(sign: str, a: Bounds, b: Bounds) -> Bounds:
     return Bounds(np.where(size + error < _LARGEST, middle, np.nan), error + size * ROUNDING + _SMALLEST)
 
 
-def exactly(sign: str, a: Any, b: Any) -> tuple[Floats, Mask]:
+def exactly(sign: str, a: Floats | float, b: Floats | float) -> tuple[Floats, Mask]:
     """The result, and where it is sure: there, operands and result are whole numbers over a power of ten."""
     first, second = _places(a), _places(b)
     if sign != "*":
         first = second = max(first, second)
     (x, sure_x), (y, sure_y) = _whole(a, first), _whole(b, second)
     sure = sure_x & sure_y
-    scale: Any = 10.0**first
+    scale: Floats | float = 10.0**first
     if sign in "+-":
         whole = x + y if sign == "+" else x - y
     elif sign == "*":
@@ -73,13 +73,13 @@ def rounded(number: Bounds, places: int) -> tuple[Floats, Mask]:
     return whole / scale + 0.0, np.abs(scaled - whole) + 2 * number.error * scale < 0.5
 
 
-def _places(numbers: Any) -> int:
+def _places(numbers: Floats | float) -> int:
     """How many decimal places suit a column, going by some of its cells."""
     sample = np.ravel(numbers)[:: np.size(numbers) // _SAMPLE + 1]
     return int(np.argmax(np.count_nonzero(_whole(sample[:, None], np.arange(_MOST_PLACES + 1))[1], axis=0)))
 
 
-def _whole(numbers: Any, places: Any) -> tuple[Floats, Mask]:
+def _whole(numbers: Floats | float, places: NDArray[np.intp] | int) -> tuple[Floats, Mask]:
     """The numbers times a power of ten, and where that is exactly a whole number."""
     whole = np.rint(numbers * _POWERS[places])
     return whole, (whole / _POWERS[places] == numbers) & (np.abs(whole) < _DIGITS)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial, reduce
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,9 +22,13 @@ from expert.model.scope import offers
 from expert.model.terms import Relation, Role, Row
 from expert.program.order import Head, Stratum
 from expert.uncertainty.certainty import CERTAIN, Calculus, ProductCalculus
+from expert.values import Value
 
 _MOST_ROUNDS = 1000  # of a cycle; a case that is still changing is given up
 _NOISE = 1e-14
+
+_Offer = tuple[Row, Column, Clause | None]
+"""A support: its statement, its strength, and the clause that it comes from, or None if it is given."""
 
 
 def obstacle(engine: Engine) -> str:
@@ -116,7 +120,7 @@ class ColumnForward:
 
     def _refresh(self, head: Head, recursive: bool = True) -> None:
         memory, relation = self.memory, head.relation
-        offered: list[tuple[Any, ...]] = [(row, cf, None) for row, cf in memory.given(relation, head.pattern)]
+        offered: list[_Offer] = [(row, cf, None) for row, cf in memory.given(relation, head.pattern)]
         for clause in clauses_for(self.engine.order, head, head.pattern, recursive):
             offered += [(row, strength, clause) for row, strength in self._supports_within(clause, head)]
             memory.make_room(len(offered))
@@ -125,7 +129,7 @@ class ColumnForward:
             layers = [(tuple(map(memory.codes.resolved, row)), cf) for row, cf in layers]
         memory.store(relation, head.pattern, layers)
 
-    def _certainty(self, relation: Relation, row: Row, members: Sequence[tuple[Any, ...]]) -> Column:
+    def _certainty(self, relation: Relation, row: Row, members: Sequence[_Offer]) -> Column:
         combiner = _Combiner(self.memory, self.engine.solver.calculus(relation))
         cf = certainty([(clause, strength) for _, strength, clause in members], combiner)
         return where(self.memory.overridden(relation, row) ^ True, cf)
@@ -168,7 +172,7 @@ class ColumnForward:
             fires = (premise != 0) & (self.memory.overridden(relation, row) ^ True)
             self.fired[clause.rule.index] = self.fired.get(clause.rule.index, False) | fires
 
-    def _strongest(self, clause: Clause, matches: Sequence[tuple[Any, ...]]) -> Column:
+    def _strongest(self, clause: Clause, matches: Sequence[tuple[Row, Column, Column]]) -> Column:
         """The support of the match that ranks highest by `expert.engine.supports.weight`."""
         if isinstance(clause.conclusion.cf, float):
             return best([premise for _, premise, _ in matches]) * clause.conclusion.cf
@@ -219,7 +223,7 @@ class _Combiner(NamedTuple):
         return cf + default * (cf == 0)
 
 
-def _fits(clause: Clause, value: Any) -> bool:
+def _fits(clause: Clause, value: Value) -> bool:
     check_computed(clause.rule, clause.conclusion.relation, value, clause.conclusion.span)
     return True
 

@@ -6,9 +6,10 @@ case, once for each distinct combination of what it reads.
 
 from collections.abc import Callable, Mapping
 from functools import reduce
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from expert.batch.columns.arithmetic import Calculator
 from expert.batch.columns.decimals import Bounds
@@ -64,8 +65,13 @@ def terms(memory: ColumnMemory, function: Function, arity: int) -> list[tuple[Ro
     return [(args, np.isin(numbers, holders)) for args, holders in found.items()]
 
 
-def _own_form(function: Any, memory: ColumnMemory, args: Row) -> Values | None:
-    found: Values | None = function.columns(memory, args) if hasattr(function, "columns") else None
+@runtime_checkable
+class _HasColumns(Protocol):
+    def columns(self, memory: ColumnMemory, args: Row, /) -> Values | None: ...
+
+
+def _own_form(function: Function, memory: ColumnMemory, args: Row) -> Values | None:
+    found = function.columns(memory, args) if isinstance(function, _HasColumns) else None
     if found is None or not getattr(function, "from_arithmetic", False):
         return found
     return [(_approximate(memory, value, cf), cf) if varies(value) else (value, cf) for value, cf in found]
@@ -151,7 +157,7 @@ class _OneCase:
             return table
         return {row: cf for row, cf in table.items() if meet(row, pattern) is not None}
 
-    def winner(self, contest: Any, args: Row) -> int | None:
+    def winner(self, contest: object, args: Row) -> int | None:
         raise UnfitError
 
     def cache(self) -> dict[Any, Any]:
@@ -161,7 +167,7 @@ class _OneCase:
 class _Inputs:
     """The columns that a function reads, from which any one case can be taken."""
 
-    def __init__(self, memory: ColumnMemory, function: Function, args: tuple[Any, ...]) -> None:
+    def __init__(self, memory: ColumnMemory, function: Function, args: Row) -> None:
         self.size, self.decode, self.args = memory.size, memory.codes.decode, args
         self.functions = memory.scratch[ConflictResolver].memory.cache()[ProgramFunctions]
         opened = tuple(Var("#") if varies(arg) else arg for arg in args)
@@ -172,7 +178,7 @@ class _Inputs:
             if some(cf)
         ]
 
-    def distinct(self) -> tuple[Any, Any]:
+    def distinct(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         columns = [cf for _, (_, cf) in self.layers]
         columns += [x * (cf != 0) for _, (row, cf) in self.layers for x in row if isinstance(x, np.ndarray)]
         return distinct([*columns, *(arg for arg in self.args if isinstance(arg, np.ndarray))], self.size)
@@ -184,7 +190,7 @@ class _Inputs:
                 tables.setdefault(relation, {})[self.value(row, case)] = cf
         return _OneCase(tables, self.functions)
 
-    def value(self, value: Column, case: int) -> Any:
+    def value(self, value: Column, case: int) -> Column:
         if type(value) is tuple:
             return tuple([self.value(x, case) for x in value])
         return self.decode(value.item(case)) if type(value) is np.ndarray else value

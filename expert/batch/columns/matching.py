@@ -5,7 +5,7 @@ It takes the steps of `expert.engine.query.steps`, as a single case does, but ea
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
-from typing import Any, NamedTuple, assert_never, cast
+from typing import NamedTuple, assert_never, cast
 
 import numpy as np
 
@@ -42,8 +42,16 @@ from expert.model.logic import (
 from expert.model.scope import assignment, binds
 from expert.uncertainty.certainty import TINY, bar
 
-Plans = dict[Any, Any]
-"""What has been worked out about each condition, by its id. One serves every block of a rulebase's cases."""
+
+class Plans:
+    """A cache of query plans, shared by all the blocks of a batch.
+
+    A key is a condition's id, a threshold and the bound variables. An entry holds the condition, to keep its id in use.
+    """
+
+    def __init__(self) -> None:
+        self.steps: dict[tuple[object, ...], tuple[Sequence[Step], Condition]] = {}
+        self.needs_search: dict[tuple[object, ...], tuple[bool, Condition]] = {}
 
 
 class _Partial(NamedTuple):
@@ -67,22 +75,17 @@ class Search:
         in_exception: bool = False,
         outer: "tuple[Search, _Partial] | None" = None,
     ) -> None:
-        self.memory, self.plans, self.threshold, self.in_exception, self.outer = (
-            memory,
-            plans,
-            threshold,
-            in_exception,
-            outer,
-        )
+        self.memory, self.plans, self.threshold = memory, plans, threshold
+        self.in_exception, self.outer = in_exception, outer
 
     def rows(self, condition: Condition, binding: Binding, outputs: Sequence[Expression]) -> list[Layer]:
         """The outputs of each match, and its certainty: 0 where it fails. Several matches may share their outputs."""
         key = id(condition), self.threshold, *binding
-        if key not in self.plans:
+        if key not in self.plans.steps:
             steps = split(condition, binds(condition, binding.keys()), self.threshold)
-            self.plans[key] = Planner(set(), None, checked=True).plan(steps, set(binding), False), condition
+            self.plans.steps[key] = Planner(set(), None, checked=True).plan(steps, set(binding), False), condition
         matches: Iterable[_Partial] = [_Partial(binding)]
-        for step in self.plans[key][0]:
+        for step in self.plans.steps[key][0]:
             matches = [found for match in matches for found in self._take(step, match)]
             self.memory.make_room(len(matches))
         return [(self._outputs(match, outputs), self._certainty(match)) for match in matches]
@@ -183,7 +186,7 @@ class Search:
                     assert_never(needed)
         return _Partial(match.binding, cf if match.cf is None else np.minimum(match.cf, cf), holds)
 
-    def _scan(self, step: Step, match: _Partial, columns: Sequence[Any], layers: list[Layer]) -> Iterator[_Partial]:
+    def _scan(self, step: Step, match: _Partial, columns: Sequence[object], layers: list[Layer]) -> Iterator[_Partial]:
         for row, cf in layers:
             binding, holds = dict(match.binding), match.holds
             for column, value in zip(columns, row, strict=True):
@@ -230,7 +233,7 @@ class _Evaluator:
         self.memory, self.threshold = owner.memory, owner.threshold
 
     def search(self, condition: Condition, in_exception: bool) -> Column | None:
-        plans, key = self.owner.plans, ("search", id(condition), self.threshold, *self.binding)
+        plans, key = self.owner.plans.needs_search, (id(condition), self.threshold, *self.binding)
         if key not in plans:
             plans[key] = needs_search(condition, self.binding.keys(), self.threshold), condition
         if plans[key][0]:
@@ -299,9 +302,9 @@ def _least(parts: Sequence[Column]) -> Column:
     return least
 
 
-def _present(layers: Iterable[tuple[Any, ...]]) -> Column:
+def _present(layers: Iterable[Layer]) -> Column:
     return reduce(np.logical_or, [layer[1] != 0 for layer in layers])
 
 
-def _filled(columns: Iterable[Any], binding: Binding) -> tuple[Column, ...]:
+def _filled(columns: Iterable[object], binding: Binding) -> tuple[Column, ...]:
     return tuple([binding[column] if type(column) is Var else column for column in columns])

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from expert.batch.columns.decimals import Floats
 from expert.batch.columns.values import Codes, Column, Layer, TooLargeError, some, varies, where
 from expert.model.terms import Pattern, Relation, Row
 from expert.values import Value
@@ -80,7 +81,7 @@ class Layers:
             return layers
         keys, chosen = np.unique(self.codes.canonical(self.codes.resolved(pattern[key])), return_inverse=True)
         numbers, taken = {code: number for number, code in enumerate(keys.tolist())}, [0] * len(keys)
-        tables: list[Any] = []  # for each layer: each place of the row, then the certainty, by key
+        tables: list[Floats] = []  # for each layer: each place of the row, then the certainty, by key
         for row, cf in layers:
             if (number := numbers.get(self.codes.canonical(row[key]))) is not None:
                 if taken[number] == len(tables):

@@ -3,19 +3,23 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVarTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from expert.batch.columns.decimals import Bounds
 from expert.model.terms import Row
-from expert.values import LongNumber
+from expert.values import LongNumber, Value
 
 Column = Any
-"""A plain value or an array. Certainties are 0 where a statement is absent, and its values are then junk."""
+"""One value for all cases, or an array. It is `Any` because code treats the two alike, as NumPy's broadcasting does.
+
+A certainty is 0 in the cases where its statement is absent, and the statement's values mean nothing there.
+"""
 Layer = tuple[Row, Column]
 """A statement, whose row may hold arrays, and its certainty."""
+Rest = TypeVarTuple("Rest")
 
 FIRST_CODE = 2.0**1000  # above every number that the language allows
 _FIRST_PENDING = 2.0**1005
@@ -36,7 +40,7 @@ class TooLargeError(UnfitError):
 class _Postponed(NamedTuple):
     """One operation on columns, some of whose results are pending."""
 
-    function: Callable[..., Any]
+    function: Callable[..., Value]
     operands: Sequence[Column]  # an array has a cell for each pending result
     depth: int
 
@@ -49,8 +53,8 @@ class Codes:
     """
 
     def __init__(self) -> None:
-        self.codes: dict[Any, float] = {}
-        self.values: list[Any] = []
+        self.codes: dict[object, float] = {}
+        self.values: list[Value] = []
         self.instants: dict[datetime, float] = {}  # the first code of each time that has a zone
         self.twins: dict[float, float] = {}  # from the code of an equal time in another zone to that
         self.measures = np.zeros((3, 0))  # for each value: its number, its day and whether it is text
@@ -58,7 +62,7 @@ class Codes:
         self.starts: list[int] = []  # the number of each one's first result
         self.estimates = np.zeros((2, 1024))  # of every pending number, with room to grow
         self.count = 0
-        self.computed: dict[int, Any] = {}
+        self.computed: dict[int, Value] = {}
 
     def encode(self, value: Column) -> Column:
         if isinstance(value, np.ndarray):
@@ -80,7 +84,7 @@ class Codes:
         codes, places = np.unique(cells, return_inverse=True)
         return np.array([self.twins.get(code, code) for code in codes.tolist()])[places]
 
-    def decode(self, code: float) -> Any:
+    def decode(self, code: float) -> Value:
         if code < FIRST_CODE:
             return int(code) if code.is_integer() else code
         if code < _FIRST_PENDING:
@@ -93,7 +97,7 @@ class Codes:
             self.computed[number] = function(*own)
         return self.computed[number]
 
-    def decode_all(self, column: NDArray[np.float64]) -> list[Any]:
+    def decode_all(self, column: NDArray[np.float64]) -> list[Value]:
         return list(map(self.decode, column.tolist()))
 
     def is_plain(self, value: Column) -> Column:
@@ -113,7 +117,8 @@ class Codes:
         cells = self.encode(value)
         if self.all_plain(value):
             return Bounds.of(cells)
-        found = Bounds.of(np.where(cells < FIRST_CODE, cells, self._measure(value, 0)))
+        numbers: Column = np.where(cells < FIRST_CODE, cells, self._measure(value, 0))
+        found = Bounds.of(numbers)
         if some(pending := cells >= _FIRST_PENDING):
             found.middle[pending], found.error[pending] = self.estimates[:, _numbers(cells[pending], _FIRST_PENDING)]
         return found
@@ -134,7 +139,7 @@ class Codes:
         return found
 
     def postpone(
-        self, into: Column, cases: Column, estimate: Bounds, function: Callable[..., Any], operands: Sequence[Column]
+        self, into: Column, cases: Column, estimate: Bounds, function: Callable[..., Value], operands: Sequence[Column]
     ) -> Column:
         """Make the cells of some cases pending, for `function` to compute. Returns where there was an estimate."""
         depth = 1 + max(map(self._depth, operands))
@@ -186,9 +191,9 @@ class Codes:
             first, second = self.resolved(first, near), self.resolved(second, near)
         return self.canonical(first) == self.canonical(second)
 
-    def group(self, layers: Iterable[tuple[Any, ...]]) -> list[tuple[Row, list[tuple[Any, ...]]]]:
+    def group(self, layers: Iterable[tuple[Row, Column, *Rest]]) -> list[tuple[Row, list[tuple[Row, Column, *Rest]]]]:
         """Gather (row, certainty, ...) by row, so that in each case a statement falls in one group only."""
-        fixed: dict[Row, list[tuple[Any, ...]]] = {}
+        fixed: dict[Row, list[tuple[Row, Column, *Rest]]] = {}
         loose = []
         for layer in layers:
             try:
@@ -196,7 +201,8 @@ class Codes:
             except TypeError:  # arrays have no hash
                 loose.append(layer)
         groups, compared = list(fixed.items()), 0
-        for row, cf, *rest in loose:
+        for layer in loose:
+            row, cf, rest = layer[0], layer[1], layer[2:]
             for key, members in groups:
                 equal = self.same(key, row)
                 compared += 1 if equal is False else 20
@@ -257,7 +263,7 @@ def _numbers(cells: NDArray[np.float64], first: float) -> NDArray[np.intp]:
     return ((cells - first) / _CODE_STEP).astype(np.intp)
 
 
-def distinct(columns: Sequence[NDArray[Any]], size: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def distinct(columns: Sequence[NDArray[np.generic]], size: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """One case for each combination of the columns' values, and for each case the number of its combination."""
     order = np.lexsort(columns) if len(columns) else np.arange(size)
     starts = np.zeros(size, bool)
@@ -278,14 +284,14 @@ class Choices:
 
     MOST_TEXTS, MOST_NUMBERS = 256, 8  # that get a layer each; more share layers whose values vary
 
-    def __init__(self, alternatives: Sequence[Iterable[tuple[Any, float]]], codes: Codes) -> None:
-        holders: dict[Any, list[tuple[int, float]]] = {}
+    def __init__(self, alternatives: Sequence[Iterable[tuple[object, float]]], codes: Codes) -> None:
+        holders: dict[object, list[tuple[int, float]]] = {}
         for number, values in enumerate(alternatives):
             for value, cf in values:
                 if cf:
                     holders.setdefault(_identity(value), []).append((number, cf))
         texts = [value for value in holders if isinstance(value, str | bool)]
-        apart = set(texts if len(texts) <= self.MOST_TEXTS else ())
+        apart: set[object] = set(texts if len(texts) <= self.MOST_TEXTS else ())
         few = len(holders) - len(texts) <= self.MOST_NUMBERS and not any(type(key) is tuple for key in holders)
         apart |= holders.keys() - texts if few else set()
         self.count = len(alternatives)
@@ -299,7 +305,7 @@ class Choices:
                 self.varying[taken[number]][:, number] = codes.encode(value[0] if type(value) is tuple else value), cf
                 taken[number] += 1
 
-    def deal(self, chosen: NDArray[Any], scale: Column = 1.0) -> list[tuple[Column, Column]]:
+    def deal(self, chosen: NDArray[np.integer], scale: Column = 1.0) -> list[tuple[Column, Column]]:
         """The values and certainties of cases that have chosen these alternatives."""
         found: list[tuple[Column, Column]] = []
         for value, held in self.fixed.items():

@@ -68,7 +68,7 @@ def _apply(term: Term, values: Sequence[object]) -> Any:
         truths = [np.asarray(value, bool) for value in values]
         if isinstance(term, Complement):
             return ~truths[0]
-        join: Any = np.logical_and if isinstance(term, Intersection) else np.logical_or
+        join: np.ufunc = np.logical_and if isinstance(term, Intersection) else np.logical_or
         return reduce(join, truths, np.bool_(isinstance(term, Intersection)))
     if isinstance(term, Compare | Calculation):
         if term.operator not in _ON_SAMPLES:

@@ -127,6 +127,7 @@ def checks(out: FunctionWriter, clause: Clause, value: str) -> list[str]:
 
 def _folded(amount: Expression) -> Expression:
     """An addend is written as `0 + amount` or `0 - amount`. If the amount is a constant, so is that."""
-    if isinstance(amount, Arithmetic) and all(isinstance(operand, int | float) for operand in amount.operands):
-        amount = OPERATORS[amount.operators[0]](*amount.operands)
+    match amount:
+        case Arithmetic([int() | float() as first, int() | float() as second], [sign]):
+            return OPERATORS[sign](first, second)
     return amount
