@@ -26,48 +26,85 @@ with collector.importing():  # importing makes many objects and no garbage
     from expert.values import Duration
 
 if TYPE_CHECKING:
-    from expert.api.consultation import Consultation
+    from expert.api.consultation import Consultation, OpenForm, Unused
     from expert.api.session import Session
     from expert.batch.summary import Summary
-    from expert.bayes import Network
-    from expert.explain.explanation import Explanation
+    from expert.bayes import BestExplanation, ByCase, Distribution, Estimate, Network, Node, Variable
+    from expert.display.results import Trace
+    from expert.explain.explanation import Explanation, ProofStep
     from expert.explain.remedies import Remedies
     from expert.explain.trace import Firing
-    from expert.inputs.questions import Question
+    from expert.inputs.questions import Answer, Question
+    from expert.model.presentation import Form
+    from expert.model.terms import Kind, Statement
+    from expert.probability.queries import QueryAnswer
+    from expert.uncertainty.evidence import Evidence
 
 _LAZY = {  # imported when first used, so that a plain run starts quickly
+    "Answer": "inputs.questions",
+    "BestExplanation": "bayes",
+    "ByCase": "bayes",
     "Consultation": "api.consultation",
+    "Distribution": "bayes",
+    "Estimate": "bayes",
+    "Evidence": "uncertainty.evidence",
     "Explanation": "explain.explanation",
     "Firing": "explain.trace",
+    "Form": "model.presentation",
+    "Kind": "model.terms",
     "Network": "bayes",
+    "Node": "bayes",
+    "OpenForm": "api.consultation",
+    "ProofStep": "explain.explanation",
+    "QueryAnswer": "probability.queries",
     "Question": "inputs.questions",
     "Remedies": "explain.remedies",
     "Session": "api.session",
+    "Statement": "model.terms",
     "Summary": "batch.summary",
+    "Trace": "display.results",
+    "Unused": "api.consultation",
+    "Variable": "bayes",
 }
 
 __all__ = [
+    "Answer",
+    "BestExplanation",
+    "ByCase",
     "Consultation",
     "Contradiction",
     "Diagnostic",
+    "Distribution",
     "Duration",
+    "Estimate",
+    "Evidence",
     "ExpertError",
     "Explanation",
     "Fact",
     "Finding",
     "Firing",
+    "Form",
     "InputError",
+    "Kind",
     "LimitError",
     "Match",
     "Network",
+    "Node",
+    "OpenForm",
+    "ProofStep",
+    "QueryAnswer",
     "Question",
     "Remedies",
     "Result",
     "Rule",
     "Rulebase",
     "Session",
+    "Statement",
     "Summary",
+    "Trace",
+    "Unused",
     "UnusedFactWarning",
+    "Variable",
     "load",
     "load_network",
     "parse",

@@ -35,7 +35,7 @@ FORMAT = click.Choice(FORMATS, case_sensitive=False)
 CONNECT_SECONDS = 10
 
 
-class _Flags(TableFlags):
+class _BatchFlags(TableFlags):
     source_format: str | None
     target_format: str | None
     expected: str | None
@@ -69,7 +69,7 @@ class _Flags(TableFlags):
 @click.option("--quiet", "-q", is_flag=True, help="Show no progress bar and no summary.")
 @case_options
 def command(
-    rulebase: Rulebase, encoding: str, case: CaseOptions, cases: str, output: str, **flags: Unpack[_Flags]
+    rulebase: Rulebase, encoding: str, case: CaseOptions, cases: str, output: str, **flags: Unpack[_BatchFlags]
 ) -> None:
     """Run RULES on every row of the table CASES (CSV, TSV, Parquet, JSON Lines or xlsx; - is standard input).
 

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from expert.diff.impact import Impact
 
 
-class _Flags(TableFlags):
+class _DiffFlags(TableFlags):
     source_format: str | None
     workers: int | None
     without: tuple[str, ...]
@@ -56,7 +56,7 @@ class _Flags(TableFlags):
 @json_option
 @case_options
 def command(
-    old: str, new: str, cases: str | None, output: str | None, case: CaseOptions, **flags: Unpack[_Flags]
+    old: str, new: str, cases: str | None, output: str | None, case: CaseOptions, **flags: Unpack[_DiffFlags]
 ) -> None:
     """List the rules of OLD and NEW that differ in meaning, or run both on the table CASES.
 
@@ -96,7 +96,7 @@ def _compare(
     cases: str,
     output: str | None,
     case: CaseOptions,
-    flags: _Flags,
+    flags: _DiffFlags,
 ) -> "Impact":
     from expert.batch.files import open_cases
     from expert.batch.job import BatchOptions

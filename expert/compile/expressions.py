@@ -16,6 +16,7 @@ from expert.language.syntax import Expr, Name, Quoted, Word, bare
 from expert.language.writing import quote
 from expert.model.diagnostics import InputError, Span
 from expert.model.logic import (
+    LONGEST_SUM,
     Arithmetic,
     Atom,
     Column,
@@ -31,8 +32,6 @@ from expert.model.logic import (
 from expert.model.names import fold
 from expert.model.terms import Attribute, Kind
 from expert.values import DURATION, NUMBER, OPERATIONS, TEXT, Builtin, ValueType
-
-LONGEST_SUM = 200
 
 
 @dataclass

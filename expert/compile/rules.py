@@ -1,11 +1,14 @@
 """Rules and groups, from syntax trees."""
 
+import re
 from collections.abc import Iterator
 
 from expert.compile.conclusions import read_conclusions
 from expert.compile.conditions import ConditionReader
 from expert.compile.declarations import HeaderOptions
-from expert.language.syntax import BlockItem, RuleItem
+from expert.language.mistakes import rewriting
+from expert.language.syntax import BlockItem, Name, RuleItem, Word
+from expert.language.writing import in_quotes
 from expert.model.diagnostics import Diagnostic, InputError, suggest
 from expert.model.logic import (
     Atom,
@@ -25,11 +28,22 @@ from expert.uncertainty.certainty import TINY
 ALWAYS = Constraint((1, 1), ("=",))
 """The premise of a LET."""
 
+_GROUP_OPTIONS = ("PRIORITY", "THRESHOLD", "EXCLUSIVE", "PER", "STRATEGY")
+_BARE_OPTION = r" (EXCLUSIVE$|(?:EXCLUSIVE,? )?(?:(?:PRIORITY|THRESHOLD) -?[0-9.]|PER \?|STRATEGY [a-z]).*)"
+
+
+def _refuse_options_in_name(name: Word) -> None:
+    """`GROUP rates EXCLUSIVE` would be a group of that name, in which every rule fires."""
+    if isinstance(name, Name) and (found := re.search(_BARE_OPTION, name.text)):
+        meant = f"{name.text[: found.start()]} ({found[1].replace('EXCLUSIVE ', 'EXCLUSIVE, ')})"
+        raise InputError.of([rewriting("a group's options go in parentheses", name.span, meant, in_quotes(name.text))])
+
 
 def read_group(block: BlockItem, reader: ConditionReader) -> Group:
     if not block.name:
         raise InputError("a GROUP needs a name", block.span, "For example: GROUP pricing (PRIORITY 10):")
-    options = HeaderOptions(block.options, ("PRIORITY", "THRESHOLD", "EXCLUSIVE", "PER", "STRATEGY"), reader)
+    _refuse_options_in_name(block.name)
+    options = HeaderOptions(block.options, _GROUP_OPTIONS, reader)
     per = options.variables("PER")
     return Group(
         block.name.text,

@@ -7,6 +7,9 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, TypeGuard, assert_never
 from expert.model.terms import Attribute, Pattern, Relation, Row, Statement
 from expert.values import ORDERINGS, Value
 
+LONGEST_SUM = 200
+"""The most operands that one `Arithmetic` may be written with."""
+
 
 class Var(NamedTuple):
     """A variable. `?_` becomes `?_1`, `?_2` and so on; the compiler's own begin with `#`."""

@@ -63,9 +63,9 @@ class Blocks:
         return [self._scheme(blocks, definitions) for blocks in self._joined(definitions)]
 
     def _reader(self) -> RowReader:
-        reader = RowReader(self.chances, self.vocabulary, sample_links)
-        reader.expressions.occurrences = self.occurrences
-        return reader
+        rows = RowReader(self.chances, self.vocabulary, sample_links)
+        rows.reader.occurrences = self.occurrences
+        return rows
 
     def _item(self, item: Item) -> None:
         if isinstance(item, syntax.NetworkFileItem):
@@ -88,7 +88,7 @@ class Blocks:
         return self.chances.setdefault(fold(name), Chance(name, attribute))
 
     def _chance_of(self, node: Expr) -> Chance:
-        reader = self._reader().expressions
+        reader = self._reader().reader
         reader.use = Use.DECLARED
         nodes = reader.attribute(node)[1]
         assert is_term(node)
@@ -108,7 +108,7 @@ class Blocks:
         variables = [node.text.casefold() for node in nodes if isinstance(node, syntax.VariableName)]
         for node in nodes:
             if isinstance(node, syntax.VariableName):
-                reader.expressions.variable(node)
+                reader.note_variable(node)
         if len(set(variables)) < len(variables) or any(map(syntax.children, nodes)):
             hint = "For example: P(grade(?student, ?course) | ...)"
             raise InputError("each argument here is an individual or a variable of its own", line.subject.span, hint)

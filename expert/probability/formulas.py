@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from functools import reduce
 
 from expert import bayes
-from expert.compile.expressions import LONGEST_SUM, ExpressionReader, Names
-from expert.inputs.text import Reading
+from expert.inputs.text import Reading, TermReader
 from expert.inputs.vocabulary import Vocabulary
 from expert.language import syntax, words
 from expert.language.printer import write
@@ -18,6 +17,7 @@ from expert.language.syntax import (
     is_term,
 )
 from expert.model.diagnostics import InputError, suggest
+from expert.model.logic import LONGEST_SUM
 from expert.model.names import fold
 from expert.probability.variables import Chance, Term
 from expert.values import OPERATORS, TEXT_TESTS, ComputeError, Value, divide
@@ -40,7 +40,7 @@ class Formulas:
     """Translates one row or query, and notes the `terms` that it mentions."""
 
     def __init__(self, chances: Mapping[str, Chance], vocabulary: Vocabulary) -> None:
-        self.chances, self.expressions = chances, ExpressionReader(Names.of(vocabulary))
+        self.chances, self.reader = chances, TermReader(vocabulary)
         self.terms: dict[Term, Expr] = {}
 
     def individual(self, node: Expr) -> Value:
@@ -70,21 +70,21 @@ class Formulas:
         if chance is None:
             raise self.unknown(node)
         if len(arguments(node)) != chance.attribute.arity:
-            self.expressions.attribute(node)  # refuses it in the usual words
-        self.expressions.note(getattr(node, "name", node), Reading.ATTRIBUTE, chance.attribute.name, chance.attribute)
+            self.reader.attribute(node)  # refuses it in the usual words
+        self.reader.note(getattr(node, "name", node), Reading.ATTRIBUTE, chance.attribute.name, chance.attribute)
         term = Term(chance, tuple(map(self.argument, arguments(node))))
         self.terms.setdefault(term, node)
         return term
 
     def argument(self, node: Expr) -> Value:
-        written = self.expressions.individual(node)
+        written = self.reader.individual(node)
         return self.individual(node) if written is None else written
 
     def state(self, node: Expr, chance: Chance | None = None) -> bayes.State | None:
         """The state that a node names outright."""
-        state = self.expressions.literal(node)
+        state = self.reader.literal(node)
         if chance:
-            self.expressions.note(node, Reading.VALUE, state, chance.attribute)
+            self.reader.note(node, Reading.VALUE, state, chance.attribute)
         return state if state is None or isinstance(state, str | int | float) else write(node)
 
     def formula(self, node: Expr) -> bayes.Formula:
@@ -145,7 +145,7 @@ class Formulas:
         if self.chance(node):
             return bayes.Value(self.term(node).name, node.span)
         match words.quotient(node) or node:
-            case syntax.Constant() if isinstance(number := self.expressions.literal(node), int | float):
+            case syntax.Constant() if isinstance(number := self.reader.literal(node), int | float):
                 return number
             case syntax.Percent(syntax.Constant(value=int(percentage) | float(percentage))):
                 return float(divide(percentage, 100))

@@ -36,7 +36,7 @@ class Holes(Formulas):
 
     def __init__(self, chances: Mapping[str, Chance], reader: ExpressionReader) -> None:
         super().__init__(chances, reader.vocabulary)
-        self.expressions = reader
+        self.reader = self.expressions = reader
         self.holes: dict[int, tuple[Expr, Var]] = {}  # by where each starts
         self.before: list[Condition] = []  # what gives their variables values
 

@@ -74,7 +74,7 @@ class Inquirer(Formulas):
 
     def individual(self, node: Expr) -> Value:
         """`advisor(Jones)` stands for the individual that the facts name."""
-        attribute = self.expressions.vocabulary.find(name_of(node)) if isinstance(node, Application) else None
+        attribute = self.reader.vocabulary.find(name_of(node)) if isinstance(node, Application) else None
         scheme = next((s for s in self.networks.schemes if attribute and attribute.valued in s.links), None)
         if not attribute or not scheme:
             return super().individual(node)

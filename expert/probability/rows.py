@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from expert import bayes
 from expert.bayes.nodes import Chances
+from expert.inputs.text import Reading
 from expert.inputs.vocabulary import Vocabulary
 from expert.language import syntax, words
 from expert.language.printer import write
@@ -98,6 +99,10 @@ class RowReader(Formulas):
         self.links = links
         self.binding: dict[str, Value] = {}
         self.followed: dict[Statement, Value | None] = {}  # each link that the rows went through
+        self._spellings: dict[str, str] = {}  # the first spelling of each variable
+
+    def note_variable(self, node: syntax.VariableName) -> None:
+        self.reader.note(node, Reading.VARIABLE, self._spellings.setdefault(node.text.casefold(), node.text))
 
     def individual(self, node: Expr) -> Value:
         if isinstance(node, syntax.VariableName):
@@ -105,7 +110,7 @@ class RowReader(Formulas):
         if not is_term(node) or self.chance(node) or not arguments(node):
             hint = "Write a name, a variable, or a term that facts give a value, such as advisor(?s)."
             raise InputError(f"'{write(node)}' cannot pick out an individual", node.span, hint)
-        attribute, args = self.expressions.attribute(node)[0], tuple(map(self.argument, arguments(node)))
+        attribute, args = self.reader.attribute(node)[0], tuple(map(self.argument, arguments(node)))
         attribute.has_values = True
         found = self.followed[Statement(attribute.valued, (*args, None))] = self.links(attribute.valued, args)
         return Somebody(show_term(attribute.name, args)) if found is None else found
@@ -119,7 +124,7 @@ class RowReader(Formulas):
         if node.text.casefold() not in self.binding:
             hint = "Reach another individual through a term, as in famous(advisor(?s))."
             raise InputError(f"{node.text} is not an argument of the variable that this row defines", node.span, hint)
-        self.expressions.variable(node)
+        self.note_variable(node)
         return self.binding[node.text.casefold()]
 
     def term(self, node: Expr) -> Term:

@@ -47,7 +47,7 @@ class Item(NamedTuple):
         return f"s{zlib.crc32(self.statement.encode(errors='replace')):x}"
 
 
-class Listing(NamedTuple):
+class Shortlist(NamedTuple):
     shown: list[Item]
     more: int
 
@@ -79,12 +79,12 @@ class Report:
         except InputError as error:
             self.problem = site.refusal(error)
 
-    def _concluded(self, findings: Sequence[Headline], proved: int) -> Listing:
+    def _concluded(self, findings: Sequence[Headline], proved: int) -> Shortlist:
         shown = findings[:MOST_LISTED]
         items = [self._item(each.fact.statement, each, place < proved) for place, each in enumerate(shown)]
-        return Listing(items, len(findings) - len(items))
+        return Shortlist(items, len(findings) - len(items))
 
-    def _missed(self, findings: Sequence[Headline]) -> Listing:
+    def _missed(self, findings: Sequence[Headline]) -> Shortlist:
         reached = {each.fact.statement for each in findings}
         reached |= {Statement(each.relation, each.relation.term(each.args)) for each in reached}
         missed = [
@@ -92,7 +92,7 @@ class Report:
             for each in self._site.outcomes
             if each not in reached and (None not in each.args or not self.result.cf(_written(each)))
         ]
-        return Listing([self._item(each, None, False) for each in missed[:MOST_LISTED]], len(missed[MOST_LISTED:]))
+        return Shortlist([self._item(each, None, False) for each in missed[:MOST_LISTED]], len(missed[MOST_LISTED:]))
 
     def _item(self, statement: Statement, finding: Headline | None, at_once: bool) -> Item:
         text, site = _written(statement), self._site
