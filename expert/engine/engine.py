@@ -5,6 +5,7 @@ from functools import cached_property
 from expert import collector
 from expert.engine.forward.closure import Closure
 from expert.engine.forward.levels import Level, arrange
+from expert.engine.forward.own_conclusions import OwnConclusions
 from expert.engine.forward.seminaive import Fixpoint
 from expert.engine.forward.watchers import Watchers
 from expert.engine.memo import Memo
@@ -31,6 +32,10 @@ class Engine:
         self.required = [attribute for attribute in program.vocabulary.attributes.values() if attribute.required]
         self.has_clocks = bool(clocks(program.vocabulary))
         self.own_facts: Memory | None = None  # FACT and FACTS, stored by the first case for all to share
+
+    @cached_property
+    def own_conclusions(self) -> OwnConclusions | None:
+        return OwnConclusions(self.own_facts) if self.own_facts else None
 
     @cached_property
     def levels(self) -> list[Level]:

@@ -130,9 +130,15 @@ class Memory:
         self.ages.update(other.ages)
         self.room.update(other.room)
         self.shared.update(dict.fromkeys(other.tables, other))
-        for relation in other.tables:
-            if relation.concluded or relation.role:
-                self.own(relation)
+
+    def borrow(self, relation: Relation, other: "Memory") -> None:
+        """Replace one relation's statements by those of a memory in which they never change."""
+        self.shared[relation] = other
+        table = self.tables[relation] = other.tables[relation]
+        for row, slot in relation.slots.items():
+            self.slots[slot] = table.get(row, ABSENT)
+        self.indexes.discard(relation)
+        self.close_views()
 
     def own(self, relation: Relation) -> None:
         """Copy a shared relation, before changing it."""
@@ -140,7 +146,7 @@ class Memory:
             self.givens.own(relation)
             self.tables[relation], self.ages[relation] = dict(self.tables[relation]), dict(self.ages[relation])
             self.indexes.discard(relation)
-            self.close_views()
+            self.views = {view: contents for view, contents in self.views.items() if not contents.shared}
             del self.shared[relation]
 
     def close_views(self) -> None:
@@ -156,6 +162,8 @@ class Memory:
     def reset(self) -> None:
         """Go back to what is given. Nothing else is trusted, so this is safe after any interruption."""
         self.close_views()
+        for relation in list(self.shared):
+            self.own(relation)
         self.tables.deferred.clear()
         self.slots[:] = [ABSENT] * len(self.slots)
         for derived in (self.tables, self.indexes, self.indexes.kept, self.plans, self.room):
@@ -165,6 +173,8 @@ class Memory:
 
     def put(self, relation: Relation, rows: Mapping[Row, float]) -> None:
         """Add statements or change their certainties, keeping slots, indexes and views in step."""
+        if relation in self.shared:
+            self.own(relation)
         table = self.tables[relation]
         table.update(rows)
         if slots := relation.slots:
@@ -182,10 +192,13 @@ class Memory:
             self.plans = {query: plan for query, plan in self.plans.items() if relation not in query.relations}
 
     def has_only_table(self, relation: Relation) -> bool:
-        """Whether no slot, index or view has to be kept in step with a relation's table."""
-        return not (relation.slots or relation in self.indexes.kept or relation in self.observers)
+        """Whether a relation's table is this case's own, and no slot, index or view has to be kept in step with it."""
+        others = self.shared, self.indexes.kept, self.observers
+        return not (relation.slots or any(relation in each for each in others))
 
     def drop(self, relation: Relation, rows: Collection[Row]) -> None:
+        if relation in self.shared:
+            self.own(relation)
         for note in self.observers.get(relation, ()):
             note(relation, rows)
         table, slots, kept = self.tables[relation], relation.slots, self.indexes.kept.get(relation, ())
@@ -201,6 +214,7 @@ class Memory:
 
     def defer(self, relation: Relation, rows: Callable[[], Iterable[Row]]) -> None:
         """Replace a table by certain rows that are unpacked only if something reads them."""
+        self.own(relation)
         self.tables.deferred[relation] = rows
         del self.tables[relation]
         self.indexes.discard(relation)

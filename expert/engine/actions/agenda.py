@@ -82,6 +82,7 @@ class Agenda:
 
     def _age_conclusions(self, relation: Relation, earlier: Mapping[Row, float | None]) -> None:
         """Date the conclusions whose certainties have changed, so that rules see each as a new fact."""
+        self.memory.own(relation)
         table, ages = self.memory.tables[relation], self.memory.ages[relation]
         for row in earlier.keys() - table.keys():
             ages.pop(row, None)

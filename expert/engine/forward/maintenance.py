@@ -9,7 +9,7 @@ so each is done once and on final premises. A conclusion that has lost its last 
 Cycles of rules need more care, and are in `recursion`.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from heapq import heappop, heappush
 
 from expert import collector
@@ -50,8 +50,7 @@ class ForwardChainer:
         if not self.live:
             try:
                 with collector.paused():
-                    for level in self.engine.levels:
-                        self._first_pass(level)
+                    self._first_pass()
             except BaseException:
                 self.forget_conclusions()
                 raise
@@ -68,9 +67,21 @@ class ForwardChainer:
             finally:
                 self.working_on = -1
 
-    def _first_pass(self, level: Level) -> None:
-        """Work out, from nothing, some strata that do not depend on one another."""
+    def _first_pass(self) -> None:
+        """Work out every stratum from nothing, but for those that an earlier case has shared."""
+        own = self.engine.own_conclusions
+        untouched = own.untouched(self.memory) if own else frozenset()
+        known = own.lend(self.memory, untouched) if own and untouched else untouched
+        for level in self.engine.levels:
+            self._work_out(level, known)
+        if own and len(known) < len(untouched):
+            own.keep(self.memory, untouched - known)
+
+    def _work_out(self, level: Level, known: Set[Relation]) -> None:
+        """Work out some strata that do not depend on one another."""
         for stratum in self._run_plain_rules(level):
+            if stratum.heads[0].relation in known:
+                continue
             if stratum.links:  # a sum up a tree
                 recursion.sum_up(self, stratum, None)
             elif stratum.recursive:

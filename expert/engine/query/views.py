@@ -65,10 +65,11 @@ class MaterializedView(Generic[S]):
         if len(memory.views) > _SLACK:  # callers' own queries have no end
             memory.close_views()
         if self.shareable and all(relation in memory.shared for relation in self.sources):
-            shared = memory.shared[next(iter(self.sources))].views
+            owners = [memory.shared[relation] for relation in self.sources]
+            shared = owners[0].views
             if len(shared) > _SLACK:
                 shared.clear()
-            contents: _Contents = shared.setdefault(self, _Contents(self))
+            contents: _Contents = shared.setdefault((self, *owners), _Contents(self, shared=True))
         else:
             contents = _Contents(self)
             for relation in self.sources:
@@ -103,10 +104,10 @@ class _Source:
 class _Contents:
     """A view's groups in one memory, each with its rows and their summary."""
 
-    __slots__ = ("changed", "groups", "indexes", "noted", "size", "view")
+    __slots__ = ("changed", "groups", "indexes", "noted", "shared", "size", "view")
 
-    def __init__(self, view: MaterializedView[Any]) -> None:
-        self.view = view
+    def __init__(self, view: MaterializedView[Any], shared: bool = False) -> None:
+        self.view, self.shared = view, shared
         self.clear()
 
     def clear(self) -> None:
