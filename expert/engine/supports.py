@@ -5,7 +5,7 @@ both end in `Solver.solve`, which finds a pattern's supports and combines them, 
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 from expert.engine.combination import Numbers, Sourced, certainty
@@ -216,7 +216,7 @@ def _derive(memory: Memory, clause: Clause, pattern: Pattern, binding: Binding) 
 def _addends(total: Total) -> MaterializedView[RunningTotal]:
     columns = tuple(Var(f"?{k}") for k in range(total.addends.width))
     atom, arity = Atom(total.addends, columns), total.addends.attribute.arity
-    return MaterializedView(atom, columns[:arity], columns[arity:], partial(Query, atom), RunningTotal)
+    return MaterializedView(atom, columns[:arity], columns[arity:], Query, RunningTotal)
 
 
 def _values(memory: Memory, clause: Clause, lookup: Lookup, args: Row) -> Mapping[Any, float]:

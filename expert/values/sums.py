@@ -35,6 +35,13 @@ class Sum:
             self.others = self.others or _Others()
             self.others.add(addend, times)
 
+    def merge(self, other: "Sum") -> None:
+        """Add all that is in another sum."""
+        self.millionths += other.millionths
+        if other.others:
+            self.others = self.others or _Others()
+            self.others.merge(other.others)
+
     @property
     def value(self) -> Value:
         return self.others.plus(self.millionths) if self.others else from_millionths(self.millionths)
@@ -61,6 +68,13 @@ class _Others:
             self.count += times
         else:
             raise mismatch(f"cannot add up {describe(addend)}", addend)
+
+    def merge(self, other: "_Others") -> None:
+        self.digits, self.size = UNROUNDED.add(self.digits, other.digits), UNROUNDED.add(self.size, other.size)
+        self.precisions.update(other.precisions)
+        if other.count:
+            self.rest = add(self.rest, other.rest) if self.count else other.rest
+            self.count += other.count
 
     def plus(self, count: int) -> Value:
         total = UNROUNDED.add(self.digits, UNROUNDED.scaleb(count, -6))

@@ -4,11 +4,23 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from typing import Any, assert_never, cast
 
+from expert.engine.memory import Table
+from expert.engine.query.correlated import CorrelatedAggregate
 from expert.engine.query.meaning import belief_bar, worth
+from expert.engine.query.range_tree import RangeTree
 from expert.engine.query.runtime import NAMESPACE
 from expert.engine.query.source import SourceWriter, Subqueries
-from expert.engine.query.steps import Join, Requirement, Step, StepKind, aggregate_outputs, requirement, step_kind
-from expert.engine.query.summaries import JoinIndex, RunningTally
+from expert.engine.query.steps import (
+    Join,
+    JoinMethod,
+    Requirement,
+    Step,
+    StepKind,
+    aggregate_outputs,
+    requirement,
+    step_kind,
+)
+from expert.engine.query.summaries import Accumulator, Partition, Rows, RunningTally, SortedRows
 from expert.engine.query.views import MaterializedView
 from expert.model.logic import (
     Aggregate,
@@ -20,6 +32,7 @@ from expert.model.logic import (
     Var,
     children,
     leaves,
+    together,
     used,
     variables,
 )
@@ -38,22 +51,31 @@ def compiled(source: str) -> Callable[..., Any]:
     return function
 
 
+_INDEXES: dict[JoinMethod, Callable[[Table], Accumulator]] = {  # the equal keys come just before any ordered ones
+    JoinMethod.ALL: partial(Partition, -1, Rows),
+    JoinMethod.BETWEEN: partial(Partition, -2, SortedRows),
+    JoinMethod.OVERLAPPING: partial(Partition, -3, partial(RangeTree, "MAX")),
+}
+
+
 @lru_cache(maxsize=1024)
 def _shared_view(
     condition: Condition,
     parameters: tuple[Var, ...],
     columns: tuple[Expression, ...],
     threshold: float,
-    function: str | None,
+    kind: JoinMethod | str,
     subquery: Subqueries,
-) -> MaterializedView[Any]:
-    """One view for all the queries that read the same thing."""
+) -> object:
+    """One view for all the queries that read the same thing: an index for a kind of join, or else an aggregate."""
 
-    def search(bound: tuple[Var, ...], outputs: tuple[Expression, ...]) -> Any:
-        return subquery(condition, bound, outputs, threshold, False)
+    def search(part: Condition, bound: tuple[Var, ...], outputs: tuple[Expression, ...]) -> Any:
+        return subquery(part, bound, outputs, threshold, False)
 
-    summarise = partial(RunningTally, function) if function else JoinIndex
-    return MaterializedView(condition, parameters, columns, search, summarise)
+    if isinstance(kind, JoinMethod):
+        return MaterializedView(condition, parameters, columns, search, _INDEXES[kind])
+    plain = MaterializedView(condition, parameters, columns, search, partial(RunningTally, kind))
+    return CorrelatedAggregate.of(kind, plain, search) or plain
 
 
 class Writer(SourceWriter):
@@ -146,19 +168,21 @@ class Writer(SourceWriter):
         self.names.setdefault(aggregate.result, found)
 
     def _view(
-        self, condition: Condition, columns: Sequence[Expression], threshold: float, function: str | None
+        self, condition: Condition, columns: Sequence[Expression], threshold: float, kind: JoinMethod | str
     ) -> tuple[str, int]:
-        """Source that reads a view's aggregate or, with no `function`, its index; and how many parameters it has."""
+        """Source that reads a view's summary, and how many parameters the view has."""
         parameters = tuple(sorted((variables(condition) | used(columns)) & self.names.keys()))
-        view = _shared_view(condition, parameters, tuple(columns), threshold, function, self.subquery)
+        view = _shared_view(condition, parameters, tuple(columns), threshold, kind, self.subquery)
         return f"{self.constant(view)}.read(m, {self.row(parameters)})", len(parameters)
 
     def _join(self, step: Step, join: Join, new: Sequence[Var]) -> None:
         self._before_loop()
-        index, parameters = self._view(step.condition, (*new, *join.keys), self.threshold, None)
+        keys = together(list(join.equal)), *join.keys
+        index, parameters = self._view(step.condition, (*new, *keys), self.threshold, join.method)
         probes = ", ".join("None" if probe is None else self.value(probe) for probe in join.probes)
-        targets, cf = ["_"] * parameters + [self.bind(var) for var in new] + ["_"] * len(join.keys), self.local("c")
-        self.lines.append(("for", f"({', '.join(targets)}), {cf}", f"{index}.{join.method}({probes})"))
+        rows = f"{index}.part({self.row(join.equal.values())}).{join.method}({probes})"
+        targets, cf = ["_"] * parameters + [self.bind(var) for var in new] + ["_"] * len(keys), self.local("c")
+        self.lines.append(("for", f"({', '.join(targets)}), {cf}", rows))
         self.certainties.append(cf)
 
     def _compare(self, compare: Constraint) -> None:

@@ -5,32 +5,56 @@ conditions become a view, indexed by that side. The comparison is still tested a
 give a superset.
 """
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
+from typing import NamedTuple
 
 from expert.engine.query.steps import Join, JoinMethod, Step
 from expert.functions.calls import BuiltinCall
-from expert.model.logic import And, Arithmetic, Atom, Constraint, Expression, Lookup, Read, Var, used
+from expert.model.logic import And, Arithmetic, Atom, Condition, Constraint, Expression, Lookup, Read, Var, used
+from expert.values import SAME_DATE, Duration
 
-_Limit = tuple[Expression, str, Expression]
-_MIRRORED = {"=": "=", "<": ">", "<=": ">", ">": "<", ">=": "<"}
+_MIRRORED = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_DAY = Duration.of(1, "day")
+
+
+class Limit(NamedTuple):
+    """A comparison, as it limits one of its sides."""
+
+    key: Expression
+    sign: str
+    probe: Expression
+
+    def can_probe(self, known: Set[Var]) -> bool:
+        """Whether the probe is known, and no part of the key is."""
+        return bool(used([self.key])) and used([self.key]).isdisjoint(known) and set() < used([self.probe]) <= known
+
+
+def limits_in(test: Constraint) -> Iterator[Limit]:
+    """What a comparison says of each operand. The same date is a range: hashing would not find a time on that day."""
+    operands = [without_reads(operand) for operand in test.operands]
+    for left, written, right in zip(operands, test.operators, operands[1:], strict=False):
+        for sign in ("<=", ">=") if written == SAME_DATE else (written,) if written in _MIRRORED else ():
+            yield from (Limit(left, sign, right), Limit(right, _MIRRORED[sign], left))
 
 
 def joins(rest: Sequence[Step], bound: Set[Var]) -> Iterator[Join]:
-    """The joins that could be taken next, given the steps that remain."""
+    """The joins that could be taken next, given the steps that remain. Each uses all the equalities that it can."""
     limits: dict[Expression, dict[str, Expression]] = {}
-    for key, sign, probe in _limits(rest, bound):
-        limits.setdefault(key, {}).setdefault(sign, probe)
-    inners = {key: inner for key in limits if (inner := _binding(used([key]), rest, bound))}
-    for key, inner in inners.items():
-        probes = limits[key]
-        if "=" in probes:
-            yield Join(inner, [key], JoinMethod.EQUAL, [probes["="]])
+    for key, sign, probe in _limits(rest):
+        if Limit(key, sign, probe).can_probe(bound):
+            limits.setdefault(key, {}).setdefault(sign[0], probe)
+    reads = {key: _variables(inner) - bound for key in limits if (inner := _binding(used([key]), rest, bound))}
+    for key, probes in [(key, limits[key]) for key in reads]:
+        linked = [other for other in reads if reads[other] & reads[key]]
+        equal = {other: limits[other]["="] for other in linked if "=" in limits[other]}
+        if key in equal:
+            yield Join(_binding(used(equal), rest, bound), equal)
             continue
-        yield Join(inner, [key], JoinMethod.BETWEEN, [probes.get(">"), probes.get("<")])
-        for end, other in inners.items() if ">" not in probes else ():
-            if ">" in limits[end] and not (_variables(inner) - bound).isdisjoint(_variables(other)):
-                both = _binding(used([key, end]), rest, bound)
-                yield Join(both, [end, key], JoinMethod.OVERLAPPING, [limits[end][">"], probes["<"]])
+        inner = _binding(used([*equal, key]), rest, bound)
+        yield Join(inner, equal, JoinMethod.BETWEEN, [key], [probes.get(">"), probes.get("<")])
+        for end in [other for other in linked if ">" in limits[other]] if ">" not in probes else ():
+            inner = _binding(used([*equal, key, end]), rest, bound)
+            yield Join(inner, equal, JoinMethod.OVERLAPPING, [key, end], [limits[end][">"], probes["<"]])
 
 
 def as_step(join: Join) -> Step:
@@ -41,38 +65,56 @@ def _variables(steps: Sequence[Step]) -> frozenset[Var]:
     return frozenset[Var]().union(*(step.shared for step in steps))
 
 
-def _limits(rest: Sequence[Step], bound: Set[Var]) -> Iterator[_Limit]:
-    """Each (key, sign, probe) that the comparisons imply, where the probe is known and no part of the key is."""
-    pairs: list[_Limit] = []
-    for compare in (step.condition for step in rest if isinstance(step.condition, Constraint) and not step.whole):
-        operands = [without_reads(operand) for operand in compare.operands]
-        for left, sign, right in zip(operands, compare.operators, operands[1:], strict=False):
-            pairs += [(left, sign[0], right), (right, _MIRRORED[sign], left)] if sign in _MIRRORED else []
-    for pair in (*pairs, *_distances(rest, pairs)):
-        for key, sign, probe in _rearranged(*pair):
-            if used([key]) and used([key]).isdisjoint(bound) and set() < used([probe]) <= bound:
-                yield key, sign, probe
+def _limits(rest: Sequence[Step]) -> Iterator[Limit]:
+    """The limits that the comparisons state or imply. They need not be tight, as each comparison is still tested."""
+    parts = [step.condition for step in rest if not step.whole]
+    stated = [
+        limit for part in parts if isinstance(part, Constraint) for limit in limits_in(part) if limit.sign != "!="
+    ]
+    definitions: dict[Expression, Expression | Lookup] = {
+        key: probe for key, sign, probe in stated if sign == "=" and type(key) is Var and type(probe) is Arithmetic
+    }
+    definitions |= {part.value: part for part in parts if isinstance(part, Lookup) and is_builtin(part)}
+    for limit in stated:
+        yield limit
+        for sign in "<>" if limit.sign == "=" else limit.sign[0]:
+            yield from _implied(limit._replace(sign=sign), definitions)
 
 
-def _distances(rest: Sequence[Step], pairs: Sequence[_Limit]) -> Iterator[_Limit]:
-    """`ABS(a - b) < 5` limits both `a - b` and `b - a`."""
-    values = {left: right for left, sign, right in pairs if sign == "="}
-    for call in (step.condition for step in rest if isinstance(step.condition, Lookup)):
-        is_abs = isinstance(call.function, BuiltinCall) and call.function.name == "ABS"
-        difference = values.get(call.args[0]) if is_abs else None
-        if isinstance(difference, Arithmetic) and difference.operators == ("-",):
-            for limit in (right for left, sign, right in pairs if left == call.value and sign == "<"):
-                yield difference, "<", limit
-                yield Arithmetic(difference.operands[::-1], ("-",)), "<", limit
+def _implied(limit: Limit, definitions: Mapping[Expression, Expression | Lookup]) -> Iterator[Limit]:
+    """What a limit on a computed value says of its operands, and of theirs."""
+    side = definitions.get(limit.key, limit.key)
+    others = {key: value for key, value in definitions.items() if key != limit.key}
+    for each in _of_call(side, *limit[1:]) if isinstance(side, Lookup) else _of_arithmetic(side, *limit[1:]):
+        yield each
+        yield from _implied(each, others)
 
 
-def _rearranged(side: Expression, sign: str, other: Expression) -> Iterator[_Limit]:
-    """`b - a < 60` also limits b, and a."""
-    yield side, sign, other
-    if isinstance(side, Arithmetic) and side.operators == ("-",) and sign != "=":
+def _of_call(call: Lookup, sign: str, probe: Expression) -> Iterator[Limit]:
+    """`ABS(a) < 5` limits a on both sides, and `DAYS(a, b) < 5` limits `b - a`, but for a part of a day."""
+    if call.function.name == "ABS" and sign == "<":
+        yield from (Limit(call.args[0], "<", probe), Limit(call.args[0], ">", Arithmetic((probe, -1), ("*",))))
+    elif call.function.name == "DAYS":
+        days = Arithmetic((probe, 1), ("+" if sign == "<" else "-",))
+        yield Limit(Arithmetic(call.args[::-1], ("-",)), sign, Arithmetic((days, _DAY), ("*",)))
+
+
+def _of_arithmetic(side: Expression, sign: str, probe: Expression) -> Iterator[Limit]:
+    """`b - a < 60` limits b, and a. A date moved by a duration cannot be moved back: months vary in length."""
+    if not isinstance(side, Arithmetic) or any(isinstance(operand, Duration) for operand in side.operands):
+        return
+    if side.operators == ("-",):
         later, earlier = side.operands
-        yield later, sign, Arithmetic((earlier, other), ("+",))
-        yield earlier, _MIRRORED[sign], Arithmetic((later, other), ("-",))
+        yield Limit(later, sign, Arithmetic((earlier, probe), ("+",)))
+        yield Limit(earlier, _MIRRORED[sign], Arithmetic((later, probe), ("-",)))
+    elif side.operators == ("+",) and isinstance(probe, int | float):
+        for one, other in (side.operands, side.operands[::-1]):
+            yield Limit(one, sign, Arithmetic((probe, other), ("-",)))
+
+
+def is_builtin(part: Condition) -> bool:
+    """Whether it calls a built-in function, whose value depends on its arguments alone."""
+    return isinstance(part, Lookup) and isinstance(part.function, BuiltinCall)
 
 
 def without_reads(expression: Expression) -> Expression:

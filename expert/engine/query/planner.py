@@ -8,7 +8,7 @@ from operator import itemgetter
 
 from expert.engine.memory import Memory
 from expert.engine.query.joins import as_step, joins
-from expert.engine.query.steps import Join, JoinMethod, Step, can_fail
+from expert.engine.query.steps import Join, Step, can_fail
 from expert.model.logic import (
     Aggregate,
     And,
@@ -101,10 +101,10 @@ class Planner:
             assert self.memory
             size = self._fanout(join.inner[0], bound)
             shared = all(atom.relation in self.memory.shared for atom, _ in leaves(as_step(join).condition))
-            fanout = size / 2 if None in join.probes else 1.0 if join.method == JoinMethod.EQUAL else _WIDE
+            fanout = 1.0 if join.equal else size / 2 if None in join.probes else _WIDE
             if size > _WIDE**2 and fanout < to_beat and (shared or probes > _WIDE**2):
                 found.append((join, fanout, 0 if shared else size))
-        return min(found, key=itemgetter(1), default=None)
+        return min(found, key=lambda each: (each[1], -_limits(each[0])), default=None)
 
     def _only_needs_one(self, step: Step, bound: Set[Var], rest: Sequence[Step]) -> bool:
         """Whether only an atom's best match matters, as nothing else uses its variables (a semi-join).
@@ -164,3 +164,7 @@ class Planner:
         places = tuple(k for k, column in enumerate(atom.columns) if type(column) is not Var or column in bound)
         needed = places and (atom.relation, places) not in self.memory.indexes
         return 2.0 * len(self.memory.tables[atom.relation]) if needed else 0
+
+
+def _limits(join: Join) -> int:
+    return len(join.equal) + sum(probe is not None for probe in join.probes)

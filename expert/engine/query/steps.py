@@ -5,10 +5,11 @@ a match, and `requirement` which certainties let the match go on. `codegen` writ
 case, and `batch.columns.matching` takes them on whole columns.
 """
 
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
+from expert.model.graphs import components
 from expert.model.logic import (
     Aggregate,
     And,
@@ -42,20 +43,21 @@ class Step(NamedTuple):
 
 
 class JoinMethod(StrEnum):
-    """Named after the method of `JoinIndex` that finds the rows."""
+    """How to find the rows among those whose equal keys agree. Each is the name of a method of their summary."""
 
-    EQUAL = "equal"
-    BETWEEN = "between"
-    OVERLAPPING = "overlapping"
+    ALL = "items"
+    BETWEEN = "between"  # by one key
+    OVERLAPPING = "overlapping"  # by two, the start and the end of an interval
 
 
 class Join(NamedTuple):
-    """How `joins` would match some steps through an index."""
+    """How `joins` would match some steps through an index. Keys come from those steps, probes from what is known."""
 
-    inner: Sequence[Step]  # the steps that it stands for
-    keys: Sequence[Expression]  # computed from those: the end of an interval if there is one, and the key
-    method: JoinMethod
-    probes: Sequence[Expression | None]  # the method's arguments, computed from what is known
+    inner: Sequence[Step]
+    equal: Mapping[Expression, Expression]  # the probe that each of some keys must equal
+    method: JoinMethod = JoinMethod.ALL
+    keys: Sequence[Expression] = ()
+    probes: Sequence[Expression | None] = ()  # the ends of a range
 
 
 class StepKind(Enum):
@@ -155,6 +157,13 @@ def split(condition: Condition, scope: Set[Var], threshold: float) -> list[Step]
                 own = used(step.operands) if type(step) is Constraint else variables(step)
                 found.append(Step(step, frozenset(own & scope), believed=True))
     return found
+
+
+def connected(todo: Sequence[Step], bound: Set[Var]) -> list[list[Step]]:
+    """Steps in groups, of which no two share a variable that is not bound. Each keeps the order given."""
+    free = [step.shared - bound for step in todo]
+    groups = components(range(len(todo)), lambda k: [j for j, other in enumerate(free) if other & free[k]])
+    return [[todo[k] for k in sorted(group)] for group in groups]
 
 
 def _weighed_parts(condition: Condition, scope: Set[Var]) -> list[Condition]:

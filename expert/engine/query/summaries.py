@@ -1,14 +1,16 @@
 """What is kept of a view's rows as they come and go: an aggregate, a total, or an index for a join."""
 
 from bisect import bisect_left, bisect_right, insort
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import accumulate, chain
-from typing import Any, Protocol
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain
+from typing import Any, Generic, Protocol, TypeVar
 
-from expert.engine.memory import EMPTY, Table
+from expert.engine.memory import Table
 from expert.functions.totals import counted_amount
 from expert.model.terms import Row
 from expert.values import BUILTINS, Sum, Value, divide
+
+_EXTREMES = {"MIN": 0, "MAX": -1}  # where each is, among values in order
 
 
 class Accumulator(Protocol):
@@ -17,29 +19,42 @@ class Accumulator(Protocol):
     def remove(self, row: Row) -> None: ...
 
 
+class Part(Accumulator, Protocol):
+    def __len__(self) -> int: ...
+
+
+P = TypeVar("P", bound=Part)
+
+
 class Tally:
     """COUNT, SUM, MEAN, MIN or MAX of the last value of each row."""
 
-    __slots__ = ("count", "function", "ordered", "sum")
+    __slots__ = ("count", "extremes", "function", "sum")
 
     def __init__(self, function: str, rows: Mapping[Row, float]) -> None:
         self.function, self.count = function, len(rows)
         self.sum = Sum([row[-1] for row in rows]) if function in ("SUM", "MEAN") else None
-        self.ordered = [row[-1] for row in rows] if function in ("MIN", "MAX") else None
+        self.extremes = [row[-1] for row in rows] if function in _EXTREMES else []  # the values that may be the answer
 
-    def add(self, row: Row, cf: float) -> None:
-        self.count += 1
-        if self.sum:
-            self.sum.add(row[-1])
-        elif self.ordered is not None:
-            insort(self.ordered, row[-1])
+    @staticmethod
+    def merged(function: str, parts: Iterable["Tally"]) -> "Tally":
+        """The tally of the rows of several, which are each merged or running."""
+        whole = Tally(function, {})
+        for part in parts:
+            whole.count += part.count
+            if whole.sum and part.sum:
+                whole.sum.merge(part.sum)
+            elif part.extremes:
+                whole.extremes.append(part.extremes[_EXTREMES[function]])
+        if whole.extremes:
+            whole.extremes = [in_order(whole.extremes)[_EXTREMES[function]]]
+        return whole
 
     def remove(self, row: Row) -> None:
+        """For a MIN or a MAX, only a running tally can do this."""
         self.count -= 1
         if self.sum:
             self.sum.add(row[-1], -1)
-        elif self.ordered is not None:
-            del self.ordered[bisect_left(self.ordered, row[-1])]
 
     def result(self) -> tuple[Value, ...]:
         """The value, or nothing: of no rows there is no mean, least or greatest."""
@@ -52,7 +67,7 @@ class Tally:
         return (divide(self.sum.value, self.count) if self.sum else BUILTINS[self.function](*self._contenders()),)
 
     def _contenders(self) -> list[Any]:
-        return self.ordered or []
+        return self.extremes
 
 
 class RunningTally(Tally):
@@ -62,12 +77,22 @@ class RunningTally(Tally):
 
     def __init__(self, function: str, rows: Mapping[Row, float]) -> None:
         super().__init__(function, rows)
-        if self.ordered:
-            self.ordered.sort()
+        self.extremes.sort()
+
+    def add(self, row: Row, cf: float) -> None:
+        self.count += 1
+        if self.sum:
+            self.sum.add(row[-1])
+        elif self.function in _EXTREMES:
+            insort(self.extremes, row[-1])
+
+    def remove(self, row: Row) -> None:
+        super().remove(row)
+        if self.extremes:
+            del self.extremes[bisect_left(self.extremes, row[-1])]
 
     def _contenders(self) -> list[Any]:
-        assert self.ordered
-        return [self.ordered[0], self.ordered[-1]]
+        return [self.extremes[0], self.extremes[-1]]
 
 
 class RunningTotal:
@@ -98,55 +123,78 @@ class RunningTotal:
             self.sum.add(counted_amount(rivals), times)
 
 
-class JoinIndex:
-    """Rows by their last value, for a hash join or a range join. The value before it is the end of an interval."""
+class Partition(Generic[P]):
+    """Rows by the value in one place, for a hash join. The rows of each part have a summary of their own."""
 
-    __slots__ = ("buckets", "keys", "reach")
+    __slots__ = ("nothing", "parts", "place", "summarise")
 
-    def __init__(self, rows: Mapping[Row, float]) -> None:
-        self.buckets: dict[Any, Table] = {}
-        self.keys: list[Any] | None = None  # in order, once a range has been asked for
-        self.reach: list[Any] | None = None  # for each key, the furthest end among the rows up to it
+    def __init__(self, place: int, summarise: Callable[[Table], P], rows: Mapping[Row, float]) -> None:
+        tables: dict[object, Table] = {}
         for row, cf in rows.items():
-            self.add(row, cf)
+            tables.setdefault(row[place], {})[row] = cf
+        self.place, self.summarise, self.nothing = place, summarise, summarise({})
+        self.parts = {key: summarise(table) for key, table in tables.items()}
+
+    def part(self, key: object) -> P:
+        return self.parts.get(key, self.nothing)
 
     def add(self, row: Row, cf: float) -> None:
-        if self.keys is not None and row[-1] not in self.buckets:
-            insort(self.keys, row[-1])
-        self.buckets.setdefault(row[-1], {})[row] = cf
-        self.reach = None
+        if row[self.place] in self.parts:
+            self.parts[row[self.place]].add(row, cf)
+        else:
+            self.parts[row[self.place]] = self.summarise({row: cf})
 
     def remove(self, row: Row) -> None:
-        bucket = self.buckets[row[-1]]
-        del bucket[row]
-        if not bucket:
-            del self.buckets[row[-1]]
-            if self.keys is not None:
-                del self.keys[bisect_left(self.keys, row[-1])]
-        self.reach = None
+        self.parts[row[self.place]].remove(row)
+        if not self.parts[row[self.place]]:
+            del self.parts[row[self.place]]
 
-    def equal(self, key: Value) -> Iterable[tuple[Row, float]]:
-        return self.buckets.get(key, EMPTY).items()
+
+class Rows(dict[Row, float]):
+    """Rows in no order."""
+
+    __slots__ = ()
+
+    def add(self, row: Row, cf: float) -> None:
+        self[row] = cf
+
+    def remove(self, row: Row) -> None:
+        del self[row]
+
+
+class SortedRows(Partition[Rows]):
+    """Rows in the order of their last value, for a range join."""
+
+    __slots__ = ("keys",)
+
+    def __init__(self, rows: Mapping[Row, float]) -> None:
+        super().__init__(-1, Rows, rows)
+        self.keys = in_order(self.parts)
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def add(self, row: Row, cf: float) -> None:
+        if row[-1] not in self.parts:
+            insort(self.keys, *in_order(row[-1:]))
+        super().add(row, cf)
+
+    def remove(self, row: Row) -> None:
+        super().remove(row)
+        if row[-1] not in self.parts:
+            del self.keys[bisect_left(self.keys, row[-1])]
 
     def between(self, low: Any, high: Any) -> Iterator[tuple[Row, float]]:
         """The rows whose keys lie in a range, ends included. None leaves an end open."""
-        keys = self._ordered()
+        keys = self.keys
         start = 0 if low is None else bisect_left(keys, low)
-        return self._rows(keys, start, len(keys) if high is None else bisect_right(keys, high))
+        stop = len(keys) if high is None else bisect_right(keys, high)
+        return chain.from_iterable(self.parts[keys[k]].items() for k in range(start, stop))
 
-    def overlapping(self, low: Any, high: Any) -> Iterator[tuple[Row, float]]:
-        """At least the rows that start no later than `high` and end no earlier than `low`."""
-        keys = self._ordered()
-        if self.reach is None:
-            self.reach = list(accumulate((max(row[-2] for row in self.buckets[key]) for key in keys), max))
-        return self._rows(keys, bisect_left(self.reach, low), bisect_right(keys, high))
 
-    def _ordered(self) -> list[Any]:
-        if self.keys is None:
-            self.keys = sorted(self.buckets)
-        if self.keys and isinstance(self.keys[0], str):
-            raise TypeError("text has no order")  # the query is then run in a way that names the rule
-        return self.keys
-
-    def _rows(self, keys: list[Any], start: int, stop: int) -> Iterator[tuple[Row, float]]:
-        return chain.from_iterable(self.buckets[keys[k]].items() for k in range(start, stop))
+def in_order(values: Iterable[Any]) -> list[Any]:
+    """Raises TypeError if they have no order. The query is then run in a way that names the rule."""
+    found = sorted(values)
+    if found and isinstance(found[0], str):
+        raise TypeError("text has no order")
+    return found

@@ -17,10 +17,11 @@ from expert.model.scope import binds, unbound
 from expert.model.terms import Relation, Row
 
 S = TypeVar("S", bound=Accumulator)
-Search = Callable[[tuple[Var, ...], tuple[Expression, ...]], Any]
-"""Makes the query for a view's condition, given its bound variables and its outputs."""
+Search = Callable[[Condition, tuple[Var, ...], tuple[Expression, ...]], Any]
+"""Makes the query for the rows of a condition, given its bound variables and its outputs."""
 _Indexes = dict[tuple[int, ...], tuple[Callable[[Row], Row], dict[Row, set[Row]]]]
 _SMALLEST_KEPT = 8  # a group with fewer rows is as quick to find again
+_MANY = 32
 _SLACK = 1000
 
 
@@ -37,7 +38,7 @@ class MaterializedView(Generic[S]):
     ) -> None:
         self.condition, self.parameters, self.outputs = condition, parameters, (*parameters, *columns)
         self.search, self.summarise = search, summarise
-        self.query = search(parameters, self.outputs)
+        self.query = search(condition, parameters, self.outputs)
         self.sources: dict[Relation, list[_Source]] = {}
         for atom in dict.fromkeys(_read_by(condition)):
             self.sources.setdefault(atom.relation, []).append(_Source(self, atom))
@@ -53,9 +54,15 @@ class MaterializedView(Generic[S]):
             return summary
         rows = self.query.run(memory, *key)
         summary = self.summarise(rows)
+        contents.recounts += len(rows) > _MANY
         if (len(rows) >= _SMALLEST_KEPT or not key) and contents.size < _SLACK + 4 * self._size_of_sources(memory):
             contents.keep(key, rows, summary)
         return summary
+
+    def recounts(self, memory: Memory) -> int:
+        """How many times a large group has had to be found from nothing."""
+        contents: _Contents = memory.views.get(self) or self._open(memory)
+        return contents.recounts
 
     def _size_of_sources(self, memory: Memory) -> int:
         return sum(len(memory.tables[relation]) for relation in self.sources)
@@ -98,16 +105,16 @@ class _Source:
         finds_groups = set(parameters) <= binds(view.condition, set(self.known))
         self.for_each_group = bool(unbound(view.condition, set(self.known))) or not finds_groups
         self.others = [k for k, var in enumerate(parameters) if self.for_each_group and var not in self.known]
-        self.query = view.search((*self.known, *(parameters[k] for k in self.others)), outputs)
+        self.query = view.search(view.condition, (*self.known, *(parameters[k] for k in self.others)), outputs)
 
 
 class _Contents:
     """A view's groups in one memory, each with its rows and their summary."""
 
-    __slots__ = ("changed", "groups", "indexes", "noted", "shared", "size", "view")
+    __slots__ = ("changed", "groups", "indexes", "noted", "recounts", "shared", "size", "view")
 
     def __init__(self, view: MaterializedView[Any], shared: bool = False) -> None:
-        self.view, self.shared = view, shared
+        self.view, self.shared, self.recounts = view, shared, 0
         self.clear()
 
     def clear(self) -> None:
