@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import count
 from operator import itemgetter
-from typing import Any
+from typing import Any, Protocol
 
 from expert.engine.givens import Givens
 from expert.model.patterns import Places, fixed
@@ -24,6 +24,14 @@ SMALL = 64
 """Below this many rows, the order of a join does not matter."""
 UNDATED = 1 << 60
 """The least age of a statement whose arrival was not recorded."""
+_MOST_VIEWS = 1000  # callers' own queries have no end
+
+
+class ViewContents(Protocol):
+    shared: bool  # with other cases, as it rests only on tables that are
+
+    def note(self, relation: Relation, rows: Collection[Row]) -> None:
+        """Take note that some statements have changed, or are about to go."""
 
 
 class Tables(dict[Relation, Table]):
@@ -119,7 +127,7 @@ class Memory:
         self.plans: dict[Any, Callable[..., Any]] = {}  # joins, ordered for the tables as they are now
         self.room: dict[Relation, int] = {}  # how far a table may grow before they are planned again
         self.views: dict[Any, Any] = {}  # the contents of each materialised view
-        self.observers: dict[Relation, list[Callable[[Relation, Iterable[Row]], None]]] = {}  # told of changed rows
+        self.observers: dict[Relation, list[Callable[[Relation, Collection[Row]], None]]] = {}  # told of changes
         self.scratch: dict[Any, Any] = {}
 
     def share(self, other: "Memory") -> None:
@@ -148,6 +156,15 @@ class Memory:
             self.indexes.discard(relation)
             self.views = {view: contents for view, contents in self.views.items() if not contents.shared}
             del self.shared[relation]
+
+    def open_view(self, view: object, contents: "ViewContents", relations: Iterable[Relation]) -> None:
+        """Keep a view's contents, and tell them from now on of each change to some relations."""
+        if len(self.views) > _MOST_VIEWS:
+            self.close_views()
+        for relation in relations:
+            self.tables[relation]  # from now on it is changed only through `put` and `drop`
+            self.observers.setdefault(relation, []).append(contents.note)
+        self.views[view] = contents
 
     def close_views(self) -> None:
         self.views, self.observers = {}, {}

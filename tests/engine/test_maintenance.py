@@ -59,3 +59,27 @@ def test_a_total_follows_its_addends():
     session.tell("bought(a, 3, 0.1), bought(b, 1, 1)")
     session.retract("bought(a, 1, 5)")
     assert (session.values("spent(a)"), session.values("spent(b)")) == ({5.1: 1}, {1: 1})
+
+
+def test_a_threshold_that_moves_together_with_a_join_on_it():
+    rules = "IF event(?e, ?t) AND task(?k, ?u) AND ?u = ?t + 1 AND ?t < clock THEN late(?k)"
+    session = expert.parse(rules).session("event(e, 5), task(k, 6), clock is 9")
+    for clock in (10, 11):
+        session.tell({"clock": clock})
+        assert session.ask("late(k)") == 1
+    session.tell({"clock": 0})
+    session.retract("event(e, 5)")
+    assert session.ask("late(k)") == 0
+
+
+def test_a_statement_read_both_for_all_matches_and_for_each():
+    session = expert.parse("IF (flag OR other) AND p(?x) AND (flag OR q(?x)) THEN c(?x)").session("p(1), q(1), flag")
+    for change, fact, cf in [
+        ("tell", "other", 1),
+        ("retract", "other", 1),
+        ("retract", "flag", 0),
+        ("tell", "other", 1),
+    ]:
+        session.run()
+        getattr(session, change)(fact)
+        assert session.ask("c(1)") == cf

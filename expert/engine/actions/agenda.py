@@ -101,14 +101,15 @@ class Agenda:
             if exact:
                 watchers = watchers + [watcher for row in rows for watcher in exact.get(row, ())]
             for matcher, watch, tier in watchers:
+                seeds = dict.fromkeys(watch.trail.values(self.memory, rows)) if watch.trail else rows
                 if matcher.production.computes and not watch.leaf.top:
-                    matcher.lapse(watch, rows)
+                    matcher.lapse(watch, seeds)
                 if not watch.local:
                     matcher.stale = True
                 elif matcher.asleep or matcher.stale or matcher is exhausted:
                     continue
                 else:
-                    self._pass_on(matcher, watch, self.memory.tables[relation], rows)
+                    self._pass_on(matcher, watch, self.memory.tables[relation], seeds)
                 matcher.version += 1
                 tier.changed[matcher] = None
 

@@ -148,7 +148,7 @@ class Matcher:
 
     def lapse(self, watch: Watch, rows: Iterable[Row]) -> None:
         """Forget the fired matches whose computed values have changed: a SUM has no age to show that it is new."""
-        production, columns = self.production, watch.leaf.atom.columns
+        production, columns = self.production, watch.columns
         suspects: Iterable[Any] = self.fired
         if watch.local:
             column = next(k for k, column in enumerate(columns) if column in production.variables)

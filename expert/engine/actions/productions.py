@@ -1,14 +1,28 @@
 """A production (a rule with actions) as it is compiled once for all cases: its queries and its actions."""
 
+from collections.abc import Sequence
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 from expert.engine.actions.effects import compile_action
-from expert.engine.forward.watchers import Leaf, read_by
 from expert.engine.memory import Memory, Table
 from expert.engine.query.compiled import Query
+from expert.engine.query.dependencies import Leaf, Trail, read_by
 from expert.engine.query.source import Age
-from expert.model.logic import Aggregate, And, Atom, Constraint, Lookup, Unless, Var, leaves, together, used, variables
+from expert.model.logic import (
+    Aggregate,
+    And,
+    Atom,
+    Column,
+    Constraint,
+    Lookup,
+    Unless,
+    Var,
+    leaves,
+    together,
+    used,
+    variables,
+)
 from expert.model.rules import Trigger, Verb
 from expert.model.scope import ALWAYS, binds, conjuncts, steps
 from expert.model.terms import Relation
@@ -21,6 +35,12 @@ class Watch(NamedTuple):
     local: bool  # a change in it touches only the matches that agree with the changed statement
     blocks: bool  # it is an exception by itself, so that a new statement can only end matches
     seeded: Query  # the matches that agree with some rows, taken as certain
+    trail: Trail | None = None  # from changed statements to such rows, if they have none of the rule's variables
+
+    @property
+    def columns(self) -> Sequence[Column]:
+        """Of those rows."""
+        return self.trail.variables if self.trail else self.leaf.atom.columns
 
 
 class Production:
@@ -58,6 +78,8 @@ class Production:
     def _watch(self, leaf: Leaf, blocks: bool) -> Watch:
         relation, columns = leaf.atom.relation, leaf.atom.columns
         local = bool(relation.attribute.arity) and not variables(leaf.atom).isdisjoint(self.variables)
+        if not local and (trail := Trail(leaf, set(self.variables))).path:
+            return Watch(leaf, True, False, self._query(Atom(relation, trail.variables)), trail)
         own = [Var(f"#seed{c.name}") if isinstance(c, Var) and c not in self.variables else c for c in columns]
         return Watch(leaf, local, blocks, self._query(Atom(relation, tuple(own))))
 
@@ -91,7 +113,7 @@ class SetFiring:
         if not relation.width or not isinstance(action.cf, float) or not used(operands) <= set(premise.variables):
             return None
         apart, feeds = [], []
-        for leaf, _, blocks, _ in premise.watches:
+        for leaf, _, blocks, *_ in premise.watches:
             if leaf.atom.relation is not relation:
                 continue
             shared = [k for k, c in enumerate(leaf.atom.columns) if not isinstance(c, Var) or c in premise.variables]

@@ -17,6 +17,7 @@ from expert.engine.budget import Budget
 from expert.engine.combination import clauses_for
 from expert.engine.engine import Engine
 from expert.engine.forward import recursion
+from expert.engine.forward.invariants import Invariants
 from expert.engine.forward.levels import Level
 from expert.engine.forward.recursion import Gain, Journal, Marks
 from expert.engine.memory import Memory, Table
@@ -32,7 +33,9 @@ _MANY = 1000  # with more marks than this, and than half its table, a head is wo
 class ForwardChainer:
     """Keeps one case's conclusions in step with its facts."""
 
-    __slots__ = ("budget", "engine", "gains", "journal", "live", "marks", "memory", "queue", "redone", "working_on")
+    __slots__ = (
+        "budget", "engine", "gains", "invariants", "journal", "live", "marks", "memory", "queue", "redone", "working_on"
+    )  # fmt: skip
 
     def __init__(self, engine: Engine, memory: Memory, limit: int) -> None:
         self.engine, self.memory, self.budget = engine, memory, Budget(limit)
@@ -40,6 +43,7 @@ class ForwardChainer:
         self.marks: dict[int, Marks] = {}  # what is out of date, by the rank of its stratum
         self.queue: list[int] = []  # a heap of the ranks that have marks
         self.gains: dict[int, list[Gain]] = {}  # new belief that cycles have yet to follow
+        self.invariants = Invariants()
         self.working_on = -1  # the rank of the cycle being worked out, which follows its own changes without marks
         # For the agenda and the trace, if they listen: the statements that have changed, with conclusions' old CFs.
         self.journal: Journal | None = None
@@ -99,6 +103,8 @@ class ForwardChainer:
             recursion.revise_cycle(self, stratum, marks)
             return
         for head, patterns in marks.items():
+            if head in self.invariants.stale:
+                patterns.update(dict.fromkeys(self.invariants.affected(self.memory, head), True))
             many = head.pattern in patterns or len(patterns) > _MANY + len(self.memory.tables[head.relation]) // 2
             for pattern in [head.pattern] if many else patterns:
                 self.refresh(head, pattern)
@@ -165,7 +171,12 @@ class ForwardChainer:
                     self.marks[head.rank] = {}
                     heappush(self.queue, head.rank)
                 self.gains.setdefault(head.rank, []).append((watcher, seed))
+            elif watcher.invariant and self.redone is None and not self.engine.order.strata[head.rank].recursive:
+                self.mark(head, (), True)
+                self.invariants.touch(head, watcher.invariant)
             else:
+                if self.invariants.stale and watcher.joins_invariant:
+                    self.invariants.rely_on(head, watcher.clause)
                 self.mark(head, watcher.affected(self.memory, seed), not only_helps)
 
     def mark(self, head: Head, patterns: Iterable[Pattern], fell: bool) -> None:
@@ -200,6 +211,7 @@ class ForwardChainer:
             for relation in [relation for relation in self.memory.ages if relation.concluded]:
                 self.journal[relation] = {**tables[relation], **self.journal.get(relation, {})}
         self.live, self.marks, self.gains, self.queue, self.working_on = False, {}, {}, [], -1
+        self.invariants = Invariants()
         self.memory.reset()
 
     def _run_plain_rules(self, level: Level) -> list[Stratum]:

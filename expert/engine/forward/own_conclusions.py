@@ -18,8 +18,7 @@ class OwnConclusions:
     """A concluded relation is the same in every case that gives nothing from which it could follow."""
 
     def __init__(self, own_facts: Memory) -> None:
-        self.kept = Memory(own_facts.program, keep_ages=False)
-        self.memo = Memo(_MOST_KINDS_OF_CASE)
+        self.kept, self.memo = Memory(own_facts.program, keep_ages=False), Memo(_MOST_KINDS_OF_CASE)
         self.readers: dict[Relation, dict[Relation, None]] = {}
         large = [relation for relation, table in own_facts.tables.items() if len(table) > SMALL]
         varying = []

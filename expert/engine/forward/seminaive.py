@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable, Mapping
 from itertools import groupby
 
-from expert.engine.forward.watchers import Leaf, Watcher, Watchers
+from expert.engine.forward.watchers import Watcher, Watchers
 from expert.engine.memory import EMPTY, Memory, Table
 from expert.engine.query.compiled import FAULTS, Query
+from expert.engine.query.dependencies import Leaf
 from expert.engine.supports import Solver, check_computed, computed_cf, is_checked
 from expert.model.logic import Atom, Constraint, leaves
 from expert.model.rules import Clause

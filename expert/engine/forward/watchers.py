@@ -1,143 +1,75 @@
 """Dependency tracking: which conclusions a changed statement can affect."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
 from itertools import repeat
-from typing import Any, NamedTuple, TypeVar
+from typing import TypeVar
 
+from expert.engine.forward.invariants import Invariant, as_pattern, identifying
 from expert.engine.memory import Memory
 from expert.engine.query.compiled import Query
-from expert.engine.query.joins import without_reads
-from expert.functions.calls import BuiltinCall
+from expert.engine.query.dependencies import Leaf, paths_from, read_by
 from expert.model.diagnostics import InputError
 from expert.model.graphs import reach
-from expert.model.logic import (
-    And,
-    Arithmetic,
-    AtLeast,
-    Atom,
-    Condition,
-    Constraint,
-    Lookup,
-    Not,
-    Or,
-    Var,
-    Weighted,
-    children,
-    is_computed,
-    leaves,
-    open_atom,
-    used,
-    variables,
-)
+from expert.model.logic import And, Atom, Condition, leaves, used, variables
 from expert.model.patterns import PatternIndex
 from expert.model.rules import Clause
-from expert.model.scope import binds, conjuncts, self_contained, steps
+from expert.model.scope import binds, self_contained
 from expert.model.terms import Pattern, Relation, Row
 from expert.program.order import Head
 
 T = TypeVar("T")
 
 
-class Leaf(NamedTuple):
-    """A pattern that a premise reads."""
-
-    atom: Atom
-    positive: bool  # more belief in it can only help the premise
-    beside: tuple[Atom, ...]  # the statements that must be there for it to matter
-    top: bool  # it is itself one of the premise's conjuncts
-    tests: tuple[Condition, ...] = ()  # the comparisons that must hold for it to matter, and the calls in them
-
-
-def read_by(
-    condition: Condition,
-    positive: bool = True,
-    beside: tuple[Atom, ...] = (),
-    top: bool = True,
-    tests: tuple[Condition, ...] = (),
-) -> Iterator[Leaf]:
-    """Every pattern that a condition reads, with how it bears on the whole."""
-    parts = steps(conjuncts(condition))
-    beside += tuple([part for part in parts if type(part) is Atom and variables(part)])
-    tests += tuple([_by_variables(part) for part in parts if type(part) is Constraint or _is_call(part)])
-    for part in parts:
-        match part:
-            case Atom():
-                yield Leaf(part, positive, beside, top, tests)
-            case Not(atom):  # its rivals count too
-                yield Leaf(
-                    open_atom(atom.relation, atom.columns[: atom.relation.attribute.arity]), False, beside, False, tests
-                )
-            case Constraint():
-                pass  # the conditions that fetch its values are among the parts
-            case _ if inside := children(part):
-                helps = positive and isinstance(part, Or | AtLeast | Weighted)
-                yield from (leaf for child in inside for leaf in read_by(child, helps, beside, False, tests))
-            case _:
-                yield from (Leaf(atom, positive and helps, beside, False, tests) for atom, helps in leaves(part))
-
-
-def _is_call(part: Condition) -> bool:
-    return isinstance(part, Lookup) and isinstance(part.function, BuiltinCall)
-
-
-def _by_variables(test: Condition) -> Condition:
-    """A comparison that uses the values which other conditions fetch, and fetches nothing itself."""
-    return (
-        Constraint(tuple(map(without_reads, test.operands)), test.operators) if isinstance(test, Constraint) else test
-    )
-
-
 class Watcher:
     """One pattern that one clause reads. It is `monotone` if more belief in it can only strengthen the conclusion."""
-
-    __slots__ = ("clause", "head", "keys", "leaf", "monotone")
 
     def __init__(self, head: Head, clause: Clause, leaf: Leaf) -> None:
         self.head, self.clause, self.leaf = head, clause, leaf
         cf = clause.conclusion.cf
         self.monotone = leaf.positive and clause.threshold >= 0 and isinstance(cf, float) and cf >= 0
-        self.keys: Query | None = None
+
+    @cached_property
+    def invariant(self) -> Invariant | None:
+        """The part of the premise that is the same for every conclusion, if this pattern is read there."""
+        return self._of_clause if self._of_clause and self.leaf.atom in self._of_clause.reads else None
+
+    @cached_property
+    def joins_invariant(self) -> bool:
+        """Whether `affected` finds its patterns through statements that the invariant part reads."""
+        found = self._of_clause
+        return found is not None and any(atom in found.reads for atom, _ in leaves(self.keys.condition))
+
+    @cached_property
+    def _of_clause(self) -> Invariant | None:
+        return Invariant.of(self.clause) if None in self.head.pattern else None
 
     def affected(self, memory: Memory, rows: Mapping[Row, object]) -> Iterable[Pattern]:
         """Patterns that cover every statement whose support may change with these rows, which must still be stored."""
         if None not in self.head.pattern:
             return (self.head.pattern,)
-        if self.keys is None:
-            self.keys = self._keys()
         try:
             patterns: Iterable[Pattern] = self.keys(memory, rows)
         except InputError:  # a comparison that the rule itself may never come to
             return (self.head.pattern,)
         return patterns
 
-    def _keys(self) -> Query:
+    @cached_property
+    def keys(self) -> Query:
         """Join outward from the changed statement, as far as it takes to reach the conclusion's variables."""
         leaf, columns = self.leaf, self.clause.conclusion.columns
-        plain = [c for c in columns if isinstance(c, Var) or (isinstance(c, Arithmetic) and c.operators == (",",))]
-        wanted, linked = used(plain), variables(leaf.atom)
+        wanted, linked = used(identifying(columns)), variables(leaf.atom)
+        on_the_way: dict[Atom, None] = {}
+        for path in paths_from(leaf):
+            if path and (variables(path[-1]) & wanted) - linked:
+                on_the_way |= dict.fromkeys(path)
+                linked = linked.union(*map(variables, path))
         others = [atom for atom in leaf.beside if atom is not leaf.atom]
-        came_from = reach(
-            [-1],
-            lambda k: [
-                j for j, atom in enumerate(others) if variables(atom) & variables(others[k] if k >= 0 else leaf.atom)
-            ],
-        )
-        path: set[int] = set()
-        for k in came_from:
-            if k >= 0 and (variables(others[k]) & wanted) - linked:
-                step: int | None = k
-                while step is not None and step >= 0:
-                    path.add(step)
-                    linked |= variables(others[step])
-                    step = came_from[step]
-        join: Condition = And(tuple(others[k] for k in sorted(path)))
+        join: Condition = And(tuple(atom for atom in others if atom in on_the_way))
         if not wanted <= linked and (compared := self._through_comparisons(others)):
             bound = binds(compared, variables(leaf.atom))
             join, linked = (compared, bound) if wanted & bound > wanted & linked else (join, linked)
-        outputs: list[Any] = [
-            c if not is_computed(c) or (c in plain and used([c]) <= linked) else None for c in columns
-        ]
-        return Query(join, (), outputs, "rows", None, seed=leaf.atom)
+        return Query(join, (), as_pattern(columns, linked), "rows", None, seed=leaf.atom)
 
     def _through_comparisons(self, others: Sequence[Atom]) -> Condition | None:
         """The atoms and tests connected to the changed statement, as `a(?t)` is to `b(?u)` by `?u = ?t + 1`."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import count
 from typing import Any
 
 from expert.engine.memory import SMALL, Memory
@@ -10,13 +11,17 @@ from expert.engine.query.codegen import Writer, compiled
 from expert.engine.query.planner import Planner
 from expert.engine.query.source import Age
 from expert.engine.query.steps import Step, split
+from expert.engine.query.witnesses import BestMatch
 from expert.model.diagnostics import InputError
 from expert.model.logic import Atom, Condition, Constraint, Expression, Var, leaves, operands, used
 from expert.model.rules import Rule
-from expert.model.scope import binds
+from expert.model.scope import ALWAYS, binds
 from expert.values import ComputeError
 
 FAULTS = (TypeError, ArithmeticError)
+Plan = Callable[..., Any]
+_LONG_SEARCH = 32  # in steps, as the planner reckons them
+_OFTEN = 8
 
 _FORMS = {  # what a query starts with, what it does with each match, and what it returns
     "best": ("out = -2.0", ["if p >= 1.0: return p", "if p > out: out = p"], "return out if out > -2.0 else 0.0"),
@@ -24,6 +29,11 @@ _FORMS = {  # what a query starts with, what it does with each match, and what i
     "row": (
         "out = {}",
         ["row = {row}", "if p >= 1.0: return {{row: p}}", "if p > out.get(row, -2.0): out[row] = p"],
+        "return out",
+    ),
+    "witness": (
+        "out, best = {}, 0.0",
+        ["if p >= 1.0: return {{{row}: p}}", "if p > best: out, best = {{{row}: p}}, p"],
         "return out",
     ),
     "each": ("", ["yield {row}, p"], "return"),
@@ -55,6 +65,7 @@ class Query:
 
     - "best": the certainty of the best match, or 0.
     - "rows": the `outputs` of each match, with the best certainty that gives them.
+    - "witness": the same for just the best match.
     - "each": an iterator of (outputs, certainty).
     - "first": the outputs of the first match, or None.
     - "queue": given the ages of the matches that have `fired` and the `most` to find, a list of (sorted first
@@ -129,11 +140,21 @@ class Query:
         self._steps = self._steps or split(self.condition, binds(self.condition, given), self.threshold or 0.0)
         joins = [step for step in self._steps if step.condition is not self.seed and not step.shared <= given]
         self.relations = {atom.relation for step in joins for atom, positive in leaves(step.condition) if positive}
-        self._plain = self._compile(None)
+        self._plain = self._compile(None, self._may_run_once)
         choices = sum(any(positive for _, positive in leaves(step.condition)) for step in joins)
         compares = any(isinstance(step.condition, Constraint) and step.shared & given for step in joins)
-        self.run = self._planned_run if choices + compares > 1 else self._plain
+        searches = self._has_one_answer and any(not var.internal for step in joins for var in step.shared - given)
+        self.run = self._planned_run if choices + compares > 1 or searches else self._plain
         return self.run(memory, *arguments)
+
+    @property
+    def _may_run_once(self) -> bool:
+        return not self.bound and not self.seed
+
+    @property
+    def _has_one_answer(self) -> bool:
+        """Whether only the certainty of the best match is wanted."""
+        return self.form in ("best", "rows") and not self.seed and self._wanted <= set(self.bound)
 
     def _planned_run(self, memory: Memory, *arguments: Any) -> Any:
         function = memory.plans.get(self)
@@ -141,25 +162,53 @@ class Query:
             function = memory.plans[self] = self._plan_for(memory)
         return function(memory, *arguments)
 
-    def _plan_for(self, memory: Memory) -> Callable[..., Any]:
+    def _plan_for(self, memory: Memory) -> Plan:
         """Where the only large tables are the rulebase's own, one plan serves every case."""
         owners = {memory.shared.get(r, memory) for r in self.relations if len(memory.tables[r]) > SMALL}
         if not owners:
             return self._plain
-        plans = (memory if memory in owners else owners.pop()).plans
-        return plans.get(self) or plans.setdefault(self, self._compile(memory))
+        if memory not in owners:
+            plans = owners.pop().plans
+            return plans.get(self) or plans.setdefault(self, self._compile(memory, self._may_run_once))
+        return self._until_often(self._compile(memory, True)) if self._may_run_once else self._compile(memory, False)
 
-    def _compile(self, memory: Memory | None) -> Callable[..., Any]:
+    def _until_often(self, plan: Plan) -> Plan:
+        """A plan for a single run, which gives way to one that builds indexes if the query is run again and again."""
+        runs = count(1)
+
+        def run(memory: Memory, *arguments: Any) -> Any:
+            if next(runs) == _OFTEN:
+                memory.plans[self] = self._compile(memory, False)
+            return plan(memory, *arguments)
+
+        return run
+
+    def _compile(self, memory: Memory | None, once: bool) -> Plan:
         todo = [step for step in self._steps if step.condition is not self.seed]
-        once = not self.bound and not self.seed
         contradictions_count = self.in_exception and any(relation.concluded for relation in self.relations)
-        disbelief = (self.threshold or 0.0) < 0
-        indexed = not contradictions_count and not disbelief
-        plan = Planner(self._wanted, memory, self.checked, indexed, disbelief).plan(todo, self._given, once)
-        key = tuple([(step.condition if step.join else id(step.condition), step.whole) for step in plan])
+        planner = Planner(self._wanted, memory, self.checked, not contradictions_count, self.threshold)
+        cost, plan = planner.cheapest(todo, self._given, once)
+        own = tuple(sorted({var for step in plan if not step.whole for var in step.shared} - self._given))
+        follows = planner.nests and self._has_one_answer and cost > _LONG_SEARCH and bool(own)
+        key = (
+            follows,
+            *[(step.condition if step.join or step.whole else id(step.condition), step.whole) for step in plan],
+        )
         if key not in self._written:
-            self._written[key] = self._write(plan)
+            self._written[key] = self._following(own) if follows else self._write(plan)
         return self._written[key]
+
+    def _following(self, own: Sequence[Var]) -> Plan:
+        """Keep the best match, which the `own` variables identify, from one change of memory to the next."""
+
+        def search(bound: Sequence[Var]) -> Query:
+            return Query(self.condition, bound, own, "witness", self.threshold, in_exception=self.in_exception)
+
+        best = BestMatch(self.condition, self.bound, own, search)
+        if self.form == "best":
+            return best
+        row = Query(ALWAYS, self.bound, self.outputs, "first")
+        return lambda memory, *key: {row.run(memory, *key): cf} if (cf := best(memory, *key)) else {}
 
     def _write(self, plan: Sequence[Step]) -> Callable[..., Any]:
         writer = Writer(
@@ -176,8 +225,7 @@ class Query:
             writer.scan(own or Step(self.seed, frozenset()), "seed")
         for step in plan:
             writer.step(step)
-        only_one = self.form == "rows" and not self.seed and self._wanted <= set(self.bound)
-        start, each, finish = _FORMS["row" if only_one else self.form]
+        start, each, finish = _FORMS["row" if self.form == "rows" and self._has_one_answer else self.form]
         values = [writer.value(output) for output in self.outputs]
         row = "(" + "".join(f"{value}, " for value in values) + ")"
         ending = [line.format(*values, row=row, list=values and f"[{values[0][1:-1]}]") for line in each]

@@ -11,13 +11,13 @@ from functools import partial
 from typing import NamedTuple
 
 from expert.engine.memory import Memory
-from expert.engine.query.joins import Limit, limits_in, without_reads
+from expert.engine.query.joins import Limit, tied
 from expert.engine.query.range_tree import End, RangeTree
-from expert.engine.query.steps import Step, connected, split
+from expert.engine.query.steps import bare, computed_from, connected, split, without_reads
 from expert.engine.query.summaries import Partition, RunningTally, Tally
 from expert.engine.query.views import MaterializedView, Search
 from expert.model.logic import And, Atom, Condition, Constraint, Expression, Var, together, used, variables
-from expert.model.scope import binds, offers, unbound
+from expert.model.scope import binds, unbound
 from expert.model.terms import Row
 
 _PATIENCE = 4  # how often many rows are counted from nothing before they are put in order
@@ -106,20 +106,9 @@ def _can_look_up(function: str, ties: Sequence[Limit]) -> bool:
 
 
 def _taken_apart(condition: Condition, outer: Set[Var], outputs: Sequence[Expression]) -> _Parts | None:
-    fetches, rest = _fetches(split(condition, binds(condition, outer), 0.0), outer)
+    fetches, rest = computed_from(outer, split(condition, binds(condition, outer), 0.0))
     known = set(outer).union(*(step.shared for step in fetches))
-    inner: list[Condition] = []
-    ties: list[Limit] = []
-    for step in rest:
-        if not isinstance(step.condition, Constraint):
-            inner.append(step.condition)
-            continue
-        operands = tuple(map(without_reads, step.condition.operands))
-        for place, sign in enumerate(step.condition.operators):
-            test = Constraint(operands[place : place + 2], (sign,))
-            found = [limit for limit in limits_in(test) if limit.can_probe(known)]
-            ties += found
-            inner += [] if found else [test]
+    inner, ties = tied(rest, known)
     whole, needed = And(tuple(inner)), used([*outputs, *(tie.key for tie in ties)])
     group = {var for part in inner if isinstance(part, Atom) for var in variables(part) & outer}
     if not ties or (group and group == outer) or (variables(whole) | needed) & known - group:
@@ -128,21 +117,4 @@ def _taken_apart(condition: Condition, outer: Set[Var], outputs: Sequence[Expres
         return None
     if len(connected([step for step in split(whole, binds(whole, group), 0.0) if step.shared - group], group)) > 1:
         return None  # without the comparisons it would be a cross product
-    return _Parts([step.condition for step in fetches], inner, tuple(sorted(group)), ties)
-
-
-def _fetches(rest: list[Step], outer: Set[Var]) -> tuple[list[Step], list[Step]]:
-    """The steps that only compute from what is known already, and the others."""
-    known, found = set(outer), []
-    while step := next((step for step in rest if _only_computes(step, known)), None):
-        found.append(step)
-        known |= step.shared
-        rest = [other for other in rest if other is not step]
-    return found, rest
-
-
-def _only_computes(step: Step, known: Set[Var]) -> bool:
-    condition, new = step.condition, step.shared - known
-    if isinstance(condition, Atom) and not new.isdisjoint(condition.columns[: condition.relation.attribute.arity]):
-        return False
-    return all(var.internal for var in new) and new <= offers(condition, known)
+    return _Parts([bare(step.condition) for step in fetches], inner, tuple(sorted(group)), ties)

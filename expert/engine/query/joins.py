@@ -8,9 +8,8 @@ give a superset.
 from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
-from expert.engine.query.steps import Join, JoinMethod, Step
-from expert.functions.calls import BuiltinCall
-from expert.model.logic import And, Arithmetic, Atom, Condition, Constraint, Expression, Lookup, Read, Var, used
+from expert.engine.query.steps import Join, JoinMethod, Step, bare, conjunction, is_builtin, without_reads
+from expert.model.logic import Arithmetic, Atom, Condition, Constraint, Expression, Lookup, Var, used
 from expert.values import SAME_DATE, Duration
 
 _MIRRORED = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -37,6 +36,22 @@ def limits_in(test: Constraint) -> Iterator[Limit]:
             yield from (Limit(left, sign, right), Limit(right, _MIRRORED[sign], left))
 
 
+def tied(todo: Sequence[Step], known: Set[Var]) -> tuple[list[Condition], list[Limit]]:
+    """Some steps' conditions less the comparisons of something new with something known; and those comparisons."""
+    others: list[Condition] = []
+    ties: list[Limit] = []
+    for part in (bare(step.condition) for step in todo):
+        if not isinstance(part, Constraint):
+            others.append(part)
+            continue
+        for place, sign in enumerate(part.operators):
+            test = Constraint(part.operands[place : place + 2], (sign,))
+            found = [limit for limit in limits_in(test) if limit.can_probe(known)]
+            ties += found
+            others += [] if found else [test]
+    return others, ties
+
+
 def joins(rest: Sequence[Step], bound: Set[Var]) -> Iterator[Join]:
     """The joins that could be taken next, given the steps that remain. Each uses all the equalities that it can."""
     limits: dict[Expression, dict[str, Expression]] = {}
@@ -58,7 +73,7 @@ def joins(rest: Sequence[Step], bound: Set[Var]) -> Iterator[Join]:
 
 
 def as_step(join: Join) -> Step:
-    return Step(And(tuple(step.condition for step in join.inner)), _variables(join.inner), join=join)
+    return Step(conjunction(join.inner), _variables(join.inner), join=join)
 
 
 def _variables(steps: Sequence[Step]) -> frozenset[Var]:
@@ -110,18 +125,6 @@ def _of_arithmetic(side: Expression, sign: str, probe: Expression) -> Iterator[L
     elif side.operators == ("+",) and isinstance(probe, int | float):
         for one, other in (side.operands, side.operands[::-1]):
             yield Limit(one, sign, Arithmetic((probe, other), ("-",)))
-
-
-def is_builtin(part: Condition) -> bool:
-    """Whether it calls a built-in function, whose value depends on its arguments alone."""
-    return isinstance(part, Lookup) and isinstance(part.function, BuiltinCall)
-
-
-def without_reads(expression: Expression) -> Expression:
-    """An expression with each term that it reads replaced by the variable that holds the term's value."""
-    if isinstance(expression, Arithmetic):
-        return Arithmetic(tuple(map(without_reads, expression.operands)), expression.operators)
-    return expression.var if isinstance(expression, Read) else expression
 
 
 def _binding(wanted: Set[Var], rest: Sequence[Step], bound: Set[Var]) -> list[Step]:

@@ -8,7 +8,7 @@ from operator import itemgetter
 
 from expert.engine.memory import Memory
 from expert.engine.query.joins import as_step, joins
-from expert.engine.query.steps import Join, Step, can_fail
+from expert.engine.query.steps import Join, Step, can_fail, conjunction, connected
 from expert.model.logic import (
     Aggregate,
     And,
@@ -37,28 +37,34 @@ class Planner:
     """
 
     def __init__(
-        self, wanted: Set[Var], memory: Memory | None, checked: bool, indexed: bool = False, disbelief: bool = False
+        self, wanted: Set[Var], memory: Memory | None, checked: bool, indexed: bool = False, threshold: float | None = 0
     ) -> None:
-        self.disbelief = disbelief  # the threshold is below 0
-        self.indexed = indexed and not checked and memory is not None  # whether comparisons may become joins
+        self.disbelief = (threshold or 0) < 0
+        # Whether several steps may be left to a subquery. A structural join (no threshold) has no best match.
+        self.nests = memory is not None and not (checked or self.disbelief or threshold is None)
+        self.indexed = indexed and not (checked or self.disbelief)  # whether comparisons may become joins
         self.wanted, self.memory, self.checked = wanted, memory, checked
         self.samples: dict[Relation, list[Row]] = {}
         self.fanouts: dict[tuple[int, Places], float] = {}
 
     def plan(self, todo: Sequence[Step], bound: Set[Var], once: bool) -> list[Step]:
-        """If the query runs just `once`, building an index counts against a plan."""
+        return self.cheapest(todo, bound, once)[1]
+
+    def cheapest(self, todo: Sequence[Step], bound: Set[Var], once: bool) -> tuple[float, list[Step]]:
+        """The steps in order, after their likely cost. If the query runs just `once`, building an index counts."""
         if self.memory is None:
-            return self._greedy(todo, bound, None, once)[1]
+            return self._greedy(todo, bound, None, once)
         starts = [step for step in todo if type(step.condition) is Atom and not step.shared <= bound]
         starts.sort(key=lambda step: self._fanout(step, bound))
         if starts and (self._fanout(starts[0], bound) <= 1 or (bound and self._best_join(todo, bound, inf, inf))):
             starts = []  # there is no better start than one that multiplies nothing, or than an index
         plans = [self._greedy(todo, bound, start, once) for start in starts[:_STARTS]]
-        return min(plans or [self._greedy(todo, bound, None, once)], key=itemgetter(0))[1]
+        return min(plans or [self._greedy(todo, bound, None, once)], key=itemgetter(0))
 
     def _greedy(
         self, todo: Sequence[Step], bound: Set[Var], start: Step | None, once: bool
     ) -> tuple[float, list[Step]]:
+        stops_early = self.wanted <= bound  # the whole query does, at its first certain match
         rest, bound, order = list(todo), set(bound), []
         cost, matches = 0.0, 1.0
         while rest:
@@ -73,7 +79,16 @@ class Planner:
             free = [step for step in ready if id(step) not in held]
             step = start or (min(free, key=lambda step: self._growth(step, bound, rest)) if free else ready[0])
             first, start, fanout = start, None, self._fanout(step, bound)
-            if not first and (joined := self._best_join(rest, bound, fanout, matches if once else inf)):
+            joined = None if first else self._best_join(rest, bound, fanout, matches if once else inf)
+            unwanted = self._unwanted(step, bound, rest) if (joined[1] if joined else fanout) > _WIDE else []
+            if len(unwanted) == len(todo) or (stops_early and len(unwanted) == len(rest) > 1):
+                unwanted = []
+            if unwanted:
+                order.append(Step(conjunction(unwanted) if unwanted[1:] else step.condition, frozenset(), whole=True))
+                cost += self._index_cost(step, bound) * once + matches * (fanout / 2 if unwanted[1:] else 1)
+                rest = [other for other in rest if not any(other is each for each in unwanted)]
+                continue
+            if joined:
                 join, fanout, size = joined
                 order.append(as_step(join))
                 matches, bound = matches * fanout, bound | order[-1].shared
@@ -81,14 +96,10 @@ class Planner:
                 rest = [other for other in rest if not any(other is inner for inner in join.inner)]
                 continue
             cost += self._index_cost(step, bound) * once
-            if fanout > _WIDE and self._only_needs_one(step, bound, rest) and len(todo) > 1:
-                order.append(step._replace(whole=True))
-                cost += matches
-            else:
-                order.append(step)
-                matches *= fanout
-                cost += matches
-                bound |= step.shared
+            order.append(step)
+            matches *= fanout
+            cost += matches
+            bound |= step.shared
             rest = [other for other in rest if other is not step]
         return cost, order
 
@@ -106,20 +117,21 @@ class Planner:
                 found.append((join, fanout, 0 if shared else size))
         return min(found, key=lambda each: (each[1], -_limits(each[0])), default=None)
 
-    def _only_needs_one(self, step: Step, bound: Set[Var], rest: Sequence[Step]) -> bool:
-        """Whether only an atom's best match matters, as nothing else uses its variables (a semi-join).
+    def _unwanted(self, step: Step, bound: Set[Var], rest: Sequence[Step]) -> list[Step]:
+        """A step and those linked to it, if only their best match matters (a semi-join); else none.
 
         Not so where disbelief passes: the best may make the premise 0, which is no match, so that a worse one counts.
         """
-        if self.disbelief:
-            return False
-        new = step.shared - bound
-        elsewhere = any(other is not step and other.shared & new for other in rest)
-        return type(step.condition) is Atom and not step.believed and not elsewhere and not new & self.wanted
+        if self.disbelief or type(step.condition) is not Atom or (step.shared - bound) & self.wanted:
+            return []
+        group = next(group for group in connected(rest, bound) if any(step is each for each in group))
+        if any((each.shared - bound) & self.wanted for each in group) or not (self.nests or len(group) == 1):
+            return []
+        return group
 
     def _growth(self, step: Step, bound: Set[Var], rest: Sequence[Step]) -> float:
         fanout = self._fanout(step, bound)
-        return _WIDE if fanout > _WIDE and self._only_needs_one(step, bound, rest) else fanout
+        return _WIDE if fanout > _WIDE and len(self._unwanted(step, bound, rest)) == 1 else fanout
 
     def _fanout(self, step: Step, bound: Set[Var]) -> float:
         """By how much a step is likely to multiply the number of matches."""

@@ -32,7 +32,7 @@ class _Leaf:
 
 
 class _Branch:
-    """A child's keys are less than the next child's entry in `keys` and, but in the first, no less than its own."""
+    """A child's keys are no less than its entry in `keys`, and less than the next entry."""
 
     __slots__ = ("children", "keys", "tally")
 

@@ -5,10 +5,11 @@ a match, and `requirement` which certainties let the match go on. `codegen` writ
 case, and `batch.columns.matching` takes them on whole columns.
 """
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
+from expert.functions.calls import BuiltinCall
 from expert.model.graphs import components
 from expert.model.logic import (
     Aggregate,
@@ -20,13 +21,14 @@ from expert.model.logic import (
     Expression,
     Lookup,
     Not,
+    Read,
     Unless,
     Var,
     children,
     used,
     variables,
 )
-from expert.model.scope import ALWAYS, assignment, binds, conjuncts, steps
+from expert.model.scope import ALWAYS, assignment, binds, conjuncts, offers, steps
 
 
 class Step(NamedTuple):
@@ -164,6 +166,47 @@ def connected(todo: Sequence[Step], bound: Set[Var]) -> list[list[Step]]:
     free = [step.shared - bound for step in todo]
     groups = components(range(len(todo)), lambda k: [j for j, other in enumerate(free) if other & free[k]])
     return [[todo[k] for k in sorted(group)] for group in groups]
+
+
+def computed_from(known: Set[Var], rest: Sequence[Step]) -> tuple[list[Step], Sequence[Step]]:
+    """The steps that only fetch, compute or test values, once some variables are known; and the other steps."""
+    known, found = set(known), []
+    while step := next((step for step in rest if _only_computes(step, known)), None):
+        found.append(step)
+        known |= step.shared
+        rest = [other for other in rest if other is not step]
+    return found, rest
+
+
+def _only_computes(step: Step, known: Set[Var]) -> bool:
+    condition, new = step.condition, step.shared - known
+    if isinstance(condition, Atom):
+        return new.isdisjoint(condition.columns[: condition.relation.attribute.arity])
+    return not new or (isinstance(condition, Constraint | Aggregate | Lookup) and new <= offers(condition, known))
+
+
+def conjunction(todo: Iterable[Step]) -> And:
+    """Steps as one condition again."""
+    return And(tuple(bare(step.condition) for step in todo))
+
+
+def bare(part: Condition) -> Condition:
+    """A comparison that uses the values which other steps fetch, and fetches nothing itself."""
+    return (
+        Constraint(tuple(map(without_reads, part.operands)), part.operators) if isinstance(part, Constraint) else part
+    )
+
+
+def is_builtin(part: Condition) -> bool:
+    """Whether it calls a built-in function, whose value depends on its arguments alone."""
+    return isinstance(part, Lookup) and isinstance(part.function, BuiltinCall)
+
+
+def without_reads(expression: Expression) -> Expression:
+    """An expression with each term that it reads replaced by the variable that holds the term's value."""
+    if isinstance(expression, Arithmetic):
+        return Arithmetic(tuple(map(without_reads, expression.operands)), expression.operators)
+    return expression.var if isinstance(expression, Read) else expression
 
 
 def _weighed_parts(condition: Condition, scope: Set[Var]) -> list[Condition]:

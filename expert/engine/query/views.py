@@ -6,13 +6,13 @@ next read, the rows that agree with each changed statement are taken out and loo
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from operator import itemgetter
 from typing import Any, Generic, TypeVar
 
 from expert.engine.memory import Memory, Table
+from expert.engine.query.dependencies import Leaf, Trail, picker, read_by
 from expert.engine.query.summaries import Accumulator
 from expert.functions.calls import ProgramCall
-from expert.model.logic import Atom, Condition, Expression, Lookup, Not, Var, children, leaves, open_atom, unify
+from expert.model.logic import Condition, Expression, Lookup, Var, children
 from expert.model.scope import binds, unbound
 from expert.model.terms import Relation, Row
 
@@ -40,8 +40,8 @@ class MaterializedView(Generic[S]):
         self.search, self.summarise = search, summarise
         self.query = search(condition, parameters, self.outputs)
         self.sources: dict[Relation, list[_Source]] = {}
-        for atom in dict.fromkeys(_read_by(condition)):
-            self.sources.setdefault(atom.relation, []).append(_Source(self, atom))
+        for leaf in read_by(condition):
+            self.sources.setdefault(leaf.atom.relation, []).append(_Source(self, leaf))
         self.shareable = bool(self.sources) and not _calls_program(condition)
 
     def read(self, memory: Memory, key: Row) -> S:
@@ -69,39 +69,31 @@ class MaterializedView(Generic[S]):
 
     def _open(self, memory: Memory) -> "_Contents":
         """A view of nothing but the rulebase's own facts is kept with them, for all cases."""
-        if len(memory.views) > _SLACK:  # callers' own queries have no end
-            memory.close_views()
         if self.shareable and all(relation in memory.shared for relation in self.sources):
             owners = [memory.shared[relation] for relation in self.sources]
             shared = owners[0].views
             if len(shared) > _SLACK:
                 shared.clear()
             contents: _Contents = shared.setdefault((self, *owners), _Contents(self, shared=True))
+            memory.open_view(self, contents, ())
         else:
-            contents = _Contents(self)
-            for relation in self.sources:
-                memory.tables[relation]  # from now on it is changed only through `put` and `drop`
-                memory.observers.setdefault(relation, []).append(contents.note)
-        memory.views[self] = contents
+            memory.open_view(self, contents := _Contents(self), self.sources)
         return contents
 
 
 class _Source:
     """A pattern that a view reads, and how to find the view's rows that agree with one of its statements."""
 
-    def __init__(self, view: MaterializedView[Any], atom: Atom) -> None:
+    def __init__(self, view: MaterializedView[Any], leaf: Leaf) -> None:
         outputs, parameters = view.outputs, view.parameters
-        self.atom = atom
-        self.known = tuple(dict.fromkeys(c for c in atom.columns if type(c) is Var and c in outputs))
-        self.is_general = all(type(c) is Var for c in atom.columns) and len(set(atom.columns)) == len(atom.columns)
-        self.values = _picker([atom.columns.index(var) for var in self.known])
+        self.trail = Trail(leaf, {x for x in outputs if type(x) is Var} - set(parameters), set(parameters))
+        self.known = self.trail.variables
         self.places = tuple(outputs.index(var) for var in self.known)
-        self.narrows = not set(self.known) <= set(parameters)
         self.group = (
-            _picker([self.known.index(var) for var in parameters]) if set(parameters) <= set(self.known) else None
+            picker([self.known.index(var) for var in parameters]) if set(parameters) <= set(self.known) else None
         )
         whole = all(type(output) is Var and output in self.known for output in outputs)
-        self.row = _picker([self.known.index(output) for output in outputs]) if whole else None
+        self.row = picker([self.known.index(output) for output in outputs]) if whole else None
         finds_groups = set(parameters) <= binds(view.condition, set(self.known))
         self.for_each_group = bool(unbound(view.condition, set(self.known))) or not finds_groups
         self.others = [k for k, var in enumerate(parameters) if self.for_each_group and var not in self.known]
@@ -141,11 +133,10 @@ class _Contents:
         self.clear()  # and so it stays, if this is cut short
         for relation, rows in changed:
             for source in self.view.sources[relation]:
-                for row in rows:
-                    if source.is_general or unify(source.atom.columns, row) is not None:
-                        if not source.narrows:
-                            return
-                        size += self._revise(memory, groups, indexes, source, source.values(row))
+                for values in source.trail.values(memory, rows):
+                    if not source.trail.narrows:
+                        return
+                    size += self._revise(memory, groups, indexes, source, values)
         self.size, self.indexes, self.groups = size, indexes, groups
 
     def _revise(
@@ -187,7 +178,7 @@ class _Contents:
 
 def _index(groups: Mapping[Row, tuple[Table, Any]], indexes: _Indexes, places: tuple[int, ...]) -> dict[Row, set[Row]]:
     if places not in indexes:
-        indexes[places] = _picker(places), {}
+        indexes[places] = picker(places), {}
         for rows, _ in groups.values():
             _file(rows, *indexes[places])
     return indexes[places][1]
@@ -202,21 +193,6 @@ def _unfile(row: Row, key: Row, index: dict[Row, set[Row]]) -> None:
     index[key].discard(row)
     if not index[key]:
         del index[key]
-
-
-def _picker(places: Sequence[int]) -> Callable[[Row], Row]:
-    """A function from a row to the tuple of its values in some places."""
-    if len(places) > 1:
-        return itemgetter(*places)
-    return itemgetter(slice(places[0], places[0] + 1) if places else slice(0))
-
-
-def _read_by(condition: Condition) -> Iterable[Atom]:
-    if isinstance(condition, Not):  # its rivals count too
-        relation = condition.atom.relation
-        return [open_atom(relation, condition.atom.columns[: relation.attribute.arity])]
-    inner = children(condition)
-    return [atom for child in inner for atom in _read_by(child)] if inner else [atom for atom, _ in leaves(condition)]
 
 
 def _calls_program(condition: Condition) -> bool:
