@@ -45,10 +45,8 @@ class Ticks:
     def _read(self, cell: object, certainties: Floats) -> None:
         if is_blank(cell):
             return
-        phrases, text = (
-            self.reader.dialect.phrases,
-            "; ".join(map(_text, cell)) if isinstance(cell, list) else show(cell),
-        )
+        phrases = self.reader.dialect.phrases
+        text = "; ".join(map(_text, cell)) if isinstance(cell, list) else show(cell)
         if not self._is_line(text) and phrases.is_unknown(text):
             certainties[:] = 0.0
             return

@@ -125,9 +125,8 @@ def _parents_first(nodes: Sequence[Node]) -> list[tuple[Node, tuple[str, ...]]]:
     except graphlib.CycleError as error:
         cycle = [nodes[k] for k in error.args[1]]
         message = f"the network has a cycle: {' -> '.join(node.name for node in cycle)}"
-        raise InputError(
-            message, cycle[0].span, "No variable may depend on itself. Remove one of these links."
-        ) from None
+        hint = "No variable may depend on itself. Remove one of these links."
+        raise InputError(message, cycle[0].span, hint) from None
     return [(nodes[k], tuple(nodes[parent].name for parent in parents[k])) for k in order]
 
 

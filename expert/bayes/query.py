@@ -29,11 +29,11 @@ from expert.bayes.formulas import (
 )
 from expert.bayes.model.auxiliary import add_auxiliary, linear_form, scope_of
 from expert.bayes.model.evidence import Findings, ZeroProbability, describe, impossible, measurement, minimal_clash
-from expert.bayes.model.model import Array, Model, Scope, listing
+from expert.bayes.model.model import Array, Model, Scope
 from expert.bayes.sampling.forward import NoUsableSamples, sample_forwards
 from expert.bayes.sampling.gibbs import sample_chains
 from expert.bayes.sampling.worlds import Worlds, enumerate_worlds
-from expert.model.diagnostics import ExpertError, InputError, LimitError, suggest
+from expert.model.diagnostics import ExpertError, InputError, LimitError, listing, suggest
 
 T = TypeVar("T")
 _ENOUGH = 0.005  # when likelihood weighting leaves a smaller share of its samples effective, the default tries Gibbs

@@ -109,10 +109,8 @@ class _CertainRules:
             rules = [*found.rules[1], *found.rules[0]]
             if rules and frozenset(rules) not in self.seen:
                 self.seen.add(frozenset(rules))
-                message, hint = (
-                    f"on the rulebase's own facts, {found}",
-                    "Correct a FACT, or keep the rules apart with UNLESS.",
-                )
+                message = f"on the rulebase's own facts, {found}"
+                hint = "Correct a FACT, or keep the rules apart with UNLESS."
                 yield CheckFinding("contradiction", message, rules[0].span, hint, rules, ())
 
 

@@ -8,6 +8,7 @@ from expert.check.formulas import STEPS, both
 from expert.check.premises import individuals
 from expert.check.usage import is_declared, patterns_read, word_in
 from expert.language.writing import show_condition
+from expert.model.diagnostics import listing
 from expert.model.graphs import reach
 from expert.model.logic import (
     And,
@@ -198,7 +199,7 @@ def cycles(context: CheckContext) -> Iterator[CheckFinding]:
         if not inside or not all(clause.ground for clause in inside):
             continue
         names = [f"'{head}'" for head in stratum.heads if head.clauses]
-        listed = ", ".join(names[:6]) + ", ..." * (len(names) > 6)
+        listed = listing(names, 6)
         listed += " rest on each other" if names[1:] else " rests on itself"
         weak = next((clause for clause in inside if clause.conclusion.cf != 1.0), None)
         if not _has_way_in(context, stratum, clauses):

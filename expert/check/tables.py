@@ -235,9 +235,8 @@ def _beaten(
     places = [place for place, shared in meeting if shared == box][:1] or sorted({place for place, _ in meeting})
     beaters = [rows.rules[place] for place in places[:_MOST_CITED]]
     in_table = row_of(rule) is not None
-    names = [each.name if in_table else cite(each, rule) for each in beaters] + ["another"] * (
-        len(places) > _MOST_CITED
-    )
+    names = [each.name if in_table else cite(each, rule) for each in beaters]
+    names += ["another"] * (len(places) > _MOST_CITED)
     beaten = f"whenever it could, {' or '.join(names)} beats it"
     if not always:
         hint = "If that is not meant, move it above them or remove it."

@@ -331,9 +331,8 @@ class Builder:
         vocabulary, path = self.program.vocabulary, item.file.path
         sheet = item.file.sheet.text if item.file.sheet else None
         try:
-            tables: dict[object, Sequence[object]] = self.files.get(
-                beside(path), lambda _: {}
-            )  # a workbook may serve several items
+            # One workbook may serve several items, so the cache holds a dict of its tables.
+            tables: dict[object, Sequence[object]] = self.files.get(beside(path), lambda _: {})
             if ("FACTS", sheet) not in tables:
                 tables["FACTS", sheet] = read_rows(beside(path), encoding=self.files.encoding, sheet=sheet)
             found = read_relation(vocabulary, item.name.text, tables["FACTS", sheet])

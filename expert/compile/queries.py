@@ -52,10 +52,10 @@ def read_name_or_patterns(vocabulary: Vocabulary, text: str) -> list[Atom]:
     attribute = vocabulary.find(text)
     if attribute:
         return [open_atom(relation, ()) for relation in attribute.relations]
-    is_unknown_name = isinstance(node := parse_expression(Source("<goal>", text)), syntax.Word) and not vocabulary.find(
-        node.text
-    )
-    return [] if is_unknown_name else read_patterns(vocabulary, text)  # a query must not fix a new name's arguments
+    node = parse_expression(Source("<goal>", text))
+    if isinstance(node, syntax.Word) and not vocabulary.find(node.text):
+        return []  # reading it would create the attribute, and so fix its number of arguments
+    return read_patterns(vocabulary, text)
 
 
 def query(node: Expr, reader: ConditionReader) -> Condition:

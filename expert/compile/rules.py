@@ -61,13 +61,11 @@ def read_rule(item: RuleItem, name: str, index: int, group: Group | None, reader
     if group and group.per:
         reader.variables.update({var.name.casefold(): var for var in group.per})
     rule = Rule(name, index, item.span, reader.whole(item.premise) if item.premise else ALWAYS)
-    rule.syntax, rule.group, rule.meta, rule.because, rule.specificity = (
-        item,
-        group,
-        item.meta,
-        item.because,
-        reader.tests,
-    )
+    rule.syntax = item
+    rule.group = group
+    rule.meta = item.meta
+    rule.because = item.because
+    rule.specificity = reader.tests
     cf = None
     if item.options:
         options = HeaderOptions(item.options, ("PRIORITY", "THRESHOLD", "CF", "FOR EACH"), reader)

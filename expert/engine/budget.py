@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from expert.model.diagnostics import LimitError
+from expert.model.diagnostics import LimitError, listing
 from expert.model.rules import Clause, Rule
 
 FIRING_LIMIT = 1_000_000
@@ -22,7 +22,7 @@ class Budget:
         self.last.append(rule)
         if self.spent > self.limit:
             looping = sorted(set(self.last), key=lambda each: each.index)
-            names = ", ".join(each.name for each in looping[:10]) + (", ..." if len(looping) > 10 else "")
+            names = listing([each.name for each in looping], 10)
             subject = "these rules loop" if looping[1:] else "this rule loops"
             raise LimitError(
                 f"stopped after {self.limit:,} firings; {subject}: {names}",

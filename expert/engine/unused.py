@@ -7,7 +7,7 @@ from itertools import islice
 
 from expert.engine.givens import Givens
 from expert.inputs.vocabulary import Vocabulary
-from expert.model.diagnostics import Diagnostic
+from expert.model.diagnostics import Diagnostic, listing
 from expert.model.logic import Atom
 from expert.model.spelling import nearest
 from expert.model.terms import Attribute
@@ -68,7 +68,7 @@ def _unknown_words(
         if meant and _DIGITS.sub("", meant) != _DIGITS.sub("", value):  # one code is no slip for the next
             yield Diagnostic(message, None, f"Did you mean '{meant}'?")
         elif not meant and len(words) > 1 and is_closed(attribute):
-            yield Diagnostic(message, None, f"The rules know {', '.join(words[:12])}{', ...' * (len(words) > 12)}.")
+            yield Diagnostic(message, None, f"The rules know {listing(words)}.")
 
 
 _nearest = lru_cache(1024)(nearest)

@@ -8,6 +8,7 @@ from expert.explain.figures import figure
 from expert.explain.wording import as_written, evaluate, is_fetch
 from expert.language.writing import show_expression
 from expert.locales import Language
+from expert.model.diagnostics import listing
 from expert.model.logic import (
     And,
     Arithmetic,
@@ -73,7 +74,7 @@ def combination(supports: Sequence[float], cf: float, calculus: str, language: L
     if refuted:
         return [gettext("A certain support against it decides, whatever the others say.")]
     if calculus not in ("mycin", "mb-md"):
-        listed = ", ".join(map(figure, supports[:_LONGEST_SUM])) + ", ..." * (len(supports) > _LONGEST_SUM)
+        listed = listing([*map(figure, supports[: _LONGEST_SUM + 1])], _LONGEST_SUM)
         return [f"CF = {calculus}({listed}) = {figure(cf)}"]
     runs = [supports] if calculus == "mycin" else [[s for s in supports if s > 0], [-s for s in supports if s < 0]]
     steps = [step for run in runs for step in _pairwise_steps(run)] if len(supports) <= MOST_PAIRWISE else []
@@ -132,7 +133,6 @@ def total(addends: Sequence[Value], value: Value, language: Language) -> str:
     """The sum behind a total: `total = 40 + 25 - 20 = 45`."""
     if not addends:
         return language.gettext("No rule added to it.")
-    listed = " + ".join(map(show, addends[:_LONGEST_SUM])).replace("+ -", "- ") + " + ..." * (
-        len(addends) > _LONGEST_SUM
-    )
+    listed = " + ".join(map(show, addends[:_LONGEST_SUM])).replace("+ -", "- ")
+    listed += " + ..." * (len(addends) > _LONGEST_SUM)
     return language.gettext("total = %(sum)s", sum=listed + f" = {show(value)}" * (len(addends) > 1))

@@ -13,7 +13,7 @@ from expert.explain.explanation import Explanation, ProofStep
 from expert.explain.figures import figure
 from expert.explain.supports import CountedSupports, SupportFinder
 from expert.functions.totals import Total, TotalOrZero
-from expert.model.diagnostics import InputError
+from expert.model.diagnostics import InputError, listing
 from expert.model.logic import (
     Aggregate,
     And,
@@ -138,7 +138,7 @@ class Prover:
         if self.fits_elsewhere(statement):
             return self.gettext("some are believed, but none that fits here")
         values = self._other_values(statement)
-        listed = ", ".join(values[:MOST_LISTED]) + ", ..." * (len(values) > MOST_LISTED)
+        listed = listing(values, MOST_LISTED)
         instead = self.gettext("%(term)s is %(value)s", term=self.presenter.term(statement), value=listed)
         if self.program.order.overlapping(*statement):
             return self.gettext("not concluded") + (f" ({instead})" if values else "")

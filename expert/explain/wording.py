@@ -184,9 +184,8 @@ def evaluate(reader: Justifier, expression: Expression, binding: Binding) -> Val
         return part.var if isinstance(part, Read) and part.var in binding else part
 
     assignment = Constraint((_RESULT, unread(expression)), ("=",))
-    assignment = reader.memo(
-        Constraint, assignment, assignment.operands, assignment.operators
-    )  # one query for all alike
+    # Equal expressions share one object, so the engine compiles one query for them all.
+    assignment = reader.memo(Constraint, assignment, assignment.operands, assignment.operators)
     with suppress(InputError):  # a zero divisor that the rule never reached
         for match, _ in reader.matches(assignment, binding, 0.0):
             value: Value = match[_RESULT]

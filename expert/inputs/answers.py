@@ -25,7 +25,7 @@ from expert.inputs.vocabulary import Origin, Vocabulary, within
 from expert.language.writing import in_quotes, quote
 from expert.locales.numerals import typed_numeral
 from expert.locales.presenter import Entry, Presenter
-from expert.model.diagnostics import InputError, suggest
+from expert.model.diagnostics import InputError, listing, suggest
 from expert.model.names import fold
 from expert.model.terms import TRUTHS, Given, Kind
 from expert.values import ComputeError, SpellingError, Value, numeral, show
@@ -263,7 +263,7 @@ class AnswerReader:
 
     def _refuse(self, menu: Menu, text: str) -> Entry:
         gettext = self.language.gettext
-        listed = ", ".join(menu.labels[:12]) + ", ..." * (len(menu.labels) > 12)
+        listed = listing(menu.labels)
         hint = f"{self._suggestion(text, menu.labels)} {gettext('The choices are: %(values)s', values=listed)}"
         raise InputError(gettext("'%(text)s' is not one of the choices", text=text), hint=hint.strip())
 

@@ -31,9 +31,8 @@ class Phrases:
         gettext = self.language.gettext
         self._words = {fold(name): cf for name, cf in reversed(presenter.words.items())}
         # Translators: the ways in which people type this, with | between them.
-        self._truths = dict.fromkeys(_spellings(gettext("yes|y")), 1.0) | dict.fromkeys(
-            _spellings(gettext("no|n")), -1.0
-        )
+        self._truths = dict.fromkeys(_spellings(gettext("yes|y")), 1.0)
+        self._truths |= dict.fromkeys(_spellings(gettext("no|n")), -1.0)
         self._unknown = {*UNKNOWN_WORDS, *_spellings(gettext("unknown|don't know")), fold(gettext("skip"))}
         self._own = {fold(name) for name in presenter.presentation.certainties} - {"unknown"}
         self._nothing = {*NOTHING_WORDS, *_spellings(gettext("none|nothing"))}

@@ -12,7 +12,7 @@ from typing import Any
 
 from expert.inputs.paths import Paths
 from expert.inputs.python_values import plain
-from expert.model.diagnostics import Diagnostic, InputError, Span, suggest
+from expert.model.diagnostics import Diagnostic, InputError, Span, listing, suggest
 from expert.model.logic import Read
 from expert.model.names import fold
 from expert.model.terms import TRUTHS, Attribute, Kind
@@ -143,7 +143,7 @@ class Vocabulary:
             return text
         if attribute.kind and attribute.options:
             choices = [show(option) for option in attribute.options]
-            hint = f"{suggest(show(value), choices)} Its values are {_listing(choices)}."
+            hint = f"{suggest(show(value), choices)} Its values are {listing(choices)}."
             raise InputError(f"'{show(value)}' is not a value of {attribute.name}", span, hint.strip())
         if attribute.type not in (None, type_of(value)) and not (attribute.ordered and isinstance(value, date)):
             raise self._wrong_type(attribute, value, span)
@@ -264,7 +264,3 @@ def within(limits: tuple[Value, Value], value: Value) -> bool:
 
 def _arguments(count: int) -> str:
     return f"{count or 'no'} argument{'' if count == 1 else 's'}"
-
-
-def _listing(choices: list[str]) -> str:
-    return ", ".join(choices[:12]) + (", ..." if len(choices) > 12 else "")

@@ -7,6 +7,7 @@ from expert.compile.analysis import Analysis
 from expert.inputs.text import Occurrence, Reading, Use
 from expert.language.printer import write_body
 from expert.lsp.names import identity
+from expert.model.diagnostics import listing
 from expert.model.rules import Rule
 from expert.model.terms import Attribute, Kind
 from expert.values import show
@@ -68,7 +69,7 @@ def _names(rules: Sequence[Rule]) -> str:
 
 
 def _listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:_MOST_NAMES]) + ", ..." * (len(names) > _MOST_NAMES)
+    return listing(names, _MOST_NAMES)
 
 
 def _plain(text: str) -> str:

@@ -1,6 +1,6 @@
 """Places in a source text, and the errors that point at them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 
@@ -159,6 +159,11 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     spelled = {choice.casefold(): choice for choice in choices}
     near = difflib.get_close_matches(word.casefold(), spelled, n=1, cutoff=0.7)
     return f"Did you mean '{spelled[near[0]]}'?" if near else ""
+
+
+def listing(items: Sequence[object], most: int = 12) -> str:
+    """The first few items with commas between them, and `...` if there are more."""
+    return ", ".join(map(str, items[:most])) + ", ..." * (len(items) > most)
 
 
 def missing_extra(name: str) -> str:

@@ -16,7 +16,7 @@ from expert.language.syntax import (
     bare,
     is_term,
 )
-from expert.model.diagnostics import InputError, suggest
+from expert.model.diagnostics import InputError, listing, suggest
 from expert.model.logic import LONGEST_SUM
 from expert.model.names import fold
 from expert.probability.variables import Chance, Term
@@ -59,7 +59,7 @@ class Formulas:
         for chance in self.chances.values():
             if fold(chance.label) == fold(name):
                 return InputError(f"'{name}' is only the label of {chance.name}", node.span, f"Write {chance.name}.")
-        listed = f"Its variables are {', '.join(names[:12])}{', ...' * (len(names) > 12)}."
+        listed = f"Its variables are {listing(names)}."
         return InputError(f"the network has no variable '{name}'", node.span, suggest(name, names) or listed)
 
     def chance(self, node: Expr) -> Chance | None:

@@ -230,10 +230,8 @@ class Statistic(NetworkFunction):
             return self.name
         text, (source, at, end) = "", self.node.span
         for hole, arg in zip(self.holes, args, strict=True):
-            text, at = (
-                text + source.text[at : hole.span.start] + (write(hole) if arg is None else show(arg)),
-                hole.span.end,
-            )
+            text = text + source.text[at : hole.span.start] + (write(hole) if arg is None else show(arg))
+            at = hole.span.end
         return " ".join((text + source.text[at:end]).split())
 
     def working(self, facts: Facts, args: Row, value: Value) -> list[Working]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from expert.diff import RuleChange
 from expert.diff.impact import Impact, Transition
 from expert.explain.figures import counted
+from expert.model.diagnostics import listing
 from expert.render.console import Line, spaced
 from expert.render.views import aligned, heading, left_out
 
@@ -60,7 +61,7 @@ def _shifts(impact: Impact, goal: str, most: int | None) -> Iterator[Line]:
     found = [(shift, rows) for shift, rows in impact.shifts.most_common() if shift.goal == goal]
     for label, (shift, rows) in zip(aligned([_label(shift) for shift, _ in found[:most]], 60), found, strict=False):
         causes = [change.subject for change, _ in impact.causes[shift].most_common()]
-        named = ", ".join(causes[:_MOST_CAUSES]) + ", ..." * (len(causes) > _MOST_CAUSES)
+        named = listing(causes, _MOST_CAUSES)
         yield Line(label, f"  {rows:>{len(f'{found[0][1]:,}')},}  ", (named, "dim"), lead="  ", hang="      ")
     yield from left_out(len(found), most, _SEE_ALL)
 

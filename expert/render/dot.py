@@ -151,9 +151,8 @@ class Graph:
     def edge(self, tail: Hashable, head: Hashable, label: str = "", tone: Tone = GREY, style: str = "") -> None:
         options = [f"label=<{small(label, FAINT if tone is GREY else tone.line, 24)}>"] if label else []
         options += [f'color="{tone.line}"'] * (tone is not GREY) + [f"style={style}"] * bool(style)
-        self.edges[f"n{self.numbers[tail]} -> n{self.numbers[head]}" + f" [{', '.join(options)}]" * bool(options)] = (
-            None
-        )
+        arrow = f"n{self.numbers[tail]} -> n{self.numbers[head]}"
+        self.edges[f"{arrow} [{', '.join(options)}]" if options else arrow] = None
 
     def __str__(self) -> str:
         font = f'fontname="Helvetica,Arial,sans-serif", fontcolor="{INK}"'

@@ -195,9 +195,8 @@ def facts(context: Context, argument: str) -> Lines:
     most, found = _most(argument), context.consultation.result.conclusions
     concluded = views.conclusions(context.consultation.result, found, most, "facts all") if found else ()
     unfinished = [screens.unfinished(context.language)] * bool(found and context.consultation.question)
-    return list(spaced(screens.facts(context.consultation, most), concluded, unfinished)) or [
-        Line("Nothing is known yet.")
-    ]
+    lines = list(spaced(screens.facts(context.consultation, most), concluded, unfinished))
+    return lines or [Line("Nothing is known yet.")]
 
 
 @_command("rules", "[NAME | all]")

@@ -190,9 +190,8 @@ def _encoded(frame: pl.DataFrame) -> bytes:
     """Polars would put a Decimal in quotes, so each is marked and the quotes are taken off afterwards."""
     buffer, mark = io.BytesIO(), os.urandom(8).hex()
     digits = pl.selectors.decimal().cast(pl.String).str.replace(r"\.0+$|(\.[0-9]+?)0+$", "${1}")
-    frame.with_columns(
-        pl.col(pl.Binary).bin.encode("hex"), digits.str.replace(".+", f"{mark}${{0}}{mark}")
-    ).write_ndjson(buffer)
+    marked = digits.str.replace(".+", f"{mark}${{0}}{mark}")
+    frame.with_columns(pl.col(pl.Binary).bin.encode("hex"), marked).write_ndjson(buffer)
     if not any(dtype.is_decimal() for dtype in frame.dtypes):
         return buffer.getvalue()
     return buffer.getvalue().replace(f'"{mark}'.encode(), b"").replace(f'{mark}"'.encode(), b"")

@@ -180,10 +180,8 @@ def write_number(number: Number) -> str:
 def show_number(number: Number) -> str:
     """A number with all the digits that it exactly has; an inexact one with six, or to the cent if that is more."""
     if type(number) is LongNumber and not number.is_exact:
-        whole_digits = number.compared.adjusted() + 1
-        return _digits(
-            _rounding(max(6, whole_digits + 2) if whole_digits + 2 <= number.precision else 6).plus(number.compared)
-        )
+        to_cents = number.compared.adjusted() + 3
+        return _digits(_rounding(max(6, to_cents) if to_cents <= number.precision else 6).plus(number.compared))
     return write_number(number)
 
 

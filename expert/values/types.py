@@ -76,9 +76,10 @@ def read_literal(text: str) -> Value | None:
     """The value whose literal a text is, if it is one. Raises SpellingError for an impossible one, as 2026-02-30 is."""
     if text[:1].isalpha():
         return None
-    return next(
-        (each.parse(text) for each in TYPES.values() if each.literal and re.fullmatch(each.literal, text)), None
-    )
+    for each in TYPES.values():
+        if each.literal and re.fullmatch(each.literal, text):
+            return each.parse(text)
+    return None
 
 
 def type_of(value: Value) -> ValueType:

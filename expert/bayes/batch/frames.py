@@ -11,9 +11,9 @@ from expert.bayes.answers import MOMENTS
 from expert.bayes.batch.cases import UNOBSERVED, Cases
 from expert.bayes.batch.queries import posteriors_by_case
 from expert.bayes.model.evidence import ImpossibleEvidence, measurement
-from expert.bayes.model.model import Array, Model, Variable, listing
+from expert.bayes.model.model import Array, Model, Variable
 from expert.bayes.query import NetworkQuery, Options
-from expert.model.diagnostics import InputError
+from expert.model.diagnostics import InputError, listing
 from expert.model.names import fold
 
 if TYPE_CHECKING:
@@ -29,10 +29,9 @@ def answer_frame(model: Model, frame: Any, targets: Sequence[int], options: Opti
     if library not in ("polars", "pandas"):
         raise InputError(f"the cases must be a Polars or pandas DataFrame, not {type(frame).__name__}")
     problems: dict[int, str] = {}
+    cells = _polars_cells if library == "polars" else _pandas_cells
     arrays = {
-        variable.name: _read(
-            variable, *(_polars_cells if library == "polars" else _pandas_cells)(frame[header], variable), problems
-        )
+        variable.name: _read(variable, *cells(frame[header], variable), problems)
         for header, variable in _evidence_columns(model, list(frame.columns))
     }
     cases = Cases(model, arrays)
@@ -59,7 +58,7 @@ def _evidence_columns(model: Model, headers: Sequence[object]) -> list[tuple[obj
             found[v] = header
     if not found:
         raise InputError(
-            "no column names a variable of the network", hint=f"They are {listing(list(model.names.exact))}."
+            "no column names a variable of the network", hint=f"They are {listing(list(model.names.exact), 20)}."
         )
     return [(header, model.variables[v]) for v, header in found.items()]
 
@@ -77,9 +76,8 @@ def _polars_cells(column: "pl.Series", variable: Variable) -> tuple[Array, Seque
     if column.dtype.is_nested() or column.dtype == pl.Object:
         raise InputError(f"the column '{column.name}' must hold text, numbers or yes/no")
     column = column if column.dtype.is_numeric() else column.cast(pl.String)
-    return column.rank("dense").cast(pl.Int64).fill_null(
-        0
-    ).to_numpy() - 1, column.drop_nulls().unique().sort().to_list()
+    ranks = column.rank("dense").cast(pl.Int64).fill_null(0).to_numpy()
+    return ranks - 1, column.drop_nulls().unique().sort().to_list()
 
 
 def _pandas_cells(column: Any, variable: Variable) -> tuple[Array, Sequence[object]]:

@@ -57,10 +57,8 @@ def _xdsl(root: Element) -> list[Node]:
     for dynamic in root.all("dynamic"):
         raise InputError("this is a dynamic network", dynamic.span, "Unroll it in GeNIe, and save the result.")
     for node in nodes:
-        name, parents = (
-            node.attributes.get("id", ""),
-            [word for part in node.all("parents") for word in part.text.split()],
-        )
+        name = node.attributes.get("id", "")
+        parents = [word for part in node.all("parents") for word in part.text.split()]
         declared.tabulate(name, parents, _xdsl_table(declared, node, name, parents), node.span)
     labels = _labels(root)
     return [replace(node, label=labels.get(node.name, "")) for node in declared.nodes()]
@@ -84,10 +82,8 @@ def _xdsl_table(declared: DeclaredVariables, node: Element, name: str, parents: 
     *shape, size = declared.shape(name, parents, node.span)
     if node.tag == "noisymax":
         return _noisy_max(node, shape, size)
-    variable, results = (
-        Variable(name, tuple(declared.states(name, node.span))),
-        node.one("resultingstates").text.split(),
-    )
+    variable = Variable(name, tuple(declared.states(name, node.span)))
+    results = node.one("resultingstates").text.split()
     if len(results) != math.prod(shape):
         raise InputError(f"{name} needs {math.prod(shape)} resulting states, but has {len(results)}", node.span)
     return np.asarray(np.array([variable.position(state, node.span) for state in results])[:, None] == np.arange(size))

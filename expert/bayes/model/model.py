@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from expert.bayes.formulas import Is, State, Term
-from expert.model.diagnostics import InputError, Span, suggest
+from expert.model.diagnostics import InputError, Span, listing, suggest
 from expert.model.names import fold
 from expert.values import LongNumber, Number, numeral
 
@@ -47,10 +47,6 @@ def exact_number(value: Any) -> Number:
     return int(value) if isinstance(value, Integral) else float(value)
 
 
-def listing(choices: Sequence[object], most: int = 20) -> str:
-    return ", ".join(map(str, choices[:most])) + (", ..." if len(choices) > most else "")
-
-
 class Variable(NamedTuple):
     """A variable's name, its states (none if it is continuous) and its parents' names."""
 
@@ -80,7 +76,7 @@ class Variable(NamedTuple):
             raise InputError(
                 f"{self.name} is continuous, so it has no state '{value}'", span, "Compare it with < or >."
             )
-        hint = f"Its states are {listing(self.states)}. {suggest(str(value), map(str, self.states))}".strip()
+        hint = f"Its states are {listing(self.states, 20)}. {suggest(str(value), map(str, self.states))}".strip()
         fault = "is not yes or no" if isinstance(value, bool) else f"has no state '{value}'"
         raise InputError(f"{self.name} {fault}", span, hint)
 
@@ -94,7 +90,7 @@ class Variable(NamedTuple):
             return np.array([*map(exact_number, self.states)], dtype=object)
         truths = [_as_truth(state) for state in self.states]
         if None in truths:
-            raise InputError(f"{self.name} is not a number", span, f"Its states are {listing(self.states)}.")
+            raise InputError(f"{self.name} is not a number", span, f"Its states are {listing(self.states, 20)}.")
         return np.array([1 if truth else 0 for truth in truths], dtype=object)
 
 
@@ -267,7 +263,7 @@ class NameIndex:
     def find(self, name: str, span: Span | None = None) -> int:
         found = self.get(name)
         if found is None:
-            hint = suggest(str(name), self.exact) or f"Its variables are {listing(list(self.exact))}."
+            hint = suggest(str(name), self.exact) or f"Its variables are {listing(list(self.exact), 20)}."
             raise InputError(f"the network has no variable '{name}'", span, hint)
         return found
 

@@ -152,9 +152,8 @@ class _Translator:
     def _values(self, element: Element) -> list[Feel]:
         """The constants that an element or its type lists as the only ones allowed."""
         for link in self._resolved(element):
-            if (listed := link.first("outputvalues", "allowedvalues", "typeconstraint")) and (
-                reader := self._reader(listed)
-            ):
+            listed = link.first("outputvalues", "allowedvalues", "typeconstraint")
+            if listed and (reader := self._reader(listed)):
                 return reader.constants()
         return []
 
@@ -212,9 +211,8 @@ class _Translator:
         text = element.first("text")
         if not text or not text.text:
             return None
-        language = element.attributes.get("expressionlanguage") or self.root.attributes.get(
-            "expressionlanguage", "feel"
-        )
+        default = self.root.attributes.get("expressionlanguage", "feel")
+        language = element.attributes.get("expressionlanguage") or default
         if "feel" not in language.lower():
             raise unsupported(f"the expression language {language}", element.span)
         scope = FeelScope(self.names, self.functions, self._undeclared)

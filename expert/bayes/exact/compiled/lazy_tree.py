@@ -102,10 +102,8 @@ class LazyTree:
         scopes = [tuple(sizes)] if len(sizes) * math.prod(model.sizes) <= _ONE_CLIQUE else families(model)
         order = find_order(scopes, sizes, (), limit, costs.RUNS_OF_A_WHOLE_TREE)
         if order.steps:
-            self._whole, self._next = (
-                _Whole(order, possible, budget),
-                costs.Purchase(costs.COMPILING_A_CELL * order.cells),
-            )
+            self._whole = _Whole(order, possible, budget)
+            self._next = costs.Purchase(costs.COMPILING_A_CELL * order.cells)
         self._partial = partial
 
     def _compile_whole(self, whole: _Whole) -> None:
