@@ -4,11 +4,11 @@ import gc
 
 
 class paused:
-    """Left running, it would take nearly half the time of loading a large rulebase."""
+    """Pause the collector within a block. Left running, it would take nearly half the time of loading a large rulebase."""
 
     def __enter__(self) -> None:
         self._running = gc.isenabled()
-        if self._running:  # or this could switch it off just after another thread has switched it back on
+        if self._running:  # otherwise this could switch it off just after another thread has switched it back on
             gc.disable()
 
     def __exit__(self, *_: object) -> None:
@@ -17,7 +17,7 @@ class paused:
 
 
 class importing(paused):
-    """The same while modules are imported. What they make lasts, so it goes straight to the oldest generation."""
+    """Pause the collector during imports. What they make is permanent, so it goes straight to the oldest generation."""
 
     def __exit__(self, *_: object) -> None:
         if self._running and not gc.get_freeze_count():

@@ -72,7 +72,7 @@ def codec_of(stream: io.BufferedReader, encoding: str) -> str:
 
 
 def refuse_wide_text(text: str) -> None:
-    """UTF-16 without its byte-order mark passes for UTF-8, but for its NULs."""
+    """Refuse UTF-16 without a byte-order mark, which decodes as UTF-8 that is full of NULs."""
     if text.count("\0", 0, 1000) * 8 > min(len(text), 1000):
         raise UnicodeError
 

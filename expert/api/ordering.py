@@ -17,7 +17,7 @@ _MERIT = attrgetter("goal", "fact.cf")
 
 
 class Ordering:
-    """Best first. What is equally certain comes as the rulebase first mentions it."""
+    """Sorts by certainty, best first. Ties come in the order in which the rulebase first mentions them."""
 
     def __init__(self, program: Program) -> None:
         self.attributes = {attribute: k for k, attribute in enumerate(program.vocabulary.attributes.values())}

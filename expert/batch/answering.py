@@ -42,7 +42,7 @@ def run_rows(job: Job, rows: Rows) -> list[Outcome]:
 
 
 def answer(job: Job, frame: pl.DataFrame, run_singly: RunRows = run_rows) -> Answers:
-    """`frame` is what `Job.cases` makes of some rows."""
+    """Answer a chunk of rows. `frame` is the result of `Job.cases`."""
     return _Chunk(job, frame).answer(run_singly)
 
 
@@ -124,7 +124,7 @@ class _Chunk:
         for column in self.givens:
             column.give(memory, rows)
         memory.give_up(self.singly[rows])
-        with np.errstate(all="ignore"):  # junk values meet arithmetic too; real faults are looked for
+        with np.errstate(all="ignore"):  # cells of absent statements are computed too; `Calculator` finds real faults
             fired, printed = self._run(memory)
             columns = [column for goal in job.goals for column in goal.of_block(memory)]
         self.singly[rows], kept = memory.given_up, ~memory.given_up
@@ -157,7 +157,7 @@ class _Chunk:
             yield names.gather(pl.Series(np.broadcast_to(fired[index], size).astype(np.uint32)))
 
     def _run_singly(self, places: NDArray[np.intp], run_singly: RunRows) -> pl.DataFrame:
-        """Rows that are alike are run once, unless actions call the embedding program."""
+        """Run some rows as single cases. Equal rows are run once, unless actions call the embedding program."""
         job = self.job
         read = self.frame.select(job.read)
         rows: Rows = read[places].rows() if job.read else [()] * len(places)

@@ -17,7 +17,7 @@ from expert.model.presentation import Form
 
 
 def cases_of(frame: pl.DataFrame, headings: Sequence[Heading], reader: CellReader) -> pl.DataFrame:
-    """The columns are named by their headings' keys. With no headings, the result still has the frame's height."""
+    """Extract a column for each heading, named by its key. With no headings, the result keeps the frame's height."""
 
     def source(column: str, path: tuple[str, ...]) -> pl.Series:
         # Not recursive: a closure that holds itself would keep each chunk's frame alive until a garbage collection.

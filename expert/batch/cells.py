@@ -1,4 +1,4 @@
-"""What one row's cells say, as given statements."""
+"""Read the cells of one row into given statements."""
 
 import datetime
 import re
@@ -71,7 +71,7 @@ class Dialect:
         return self._by_label(attribute).get(fold(text)) if self.program.presentation.labels else None
 
     def _by_label(self, attribute: Attribute) -> dict[str, str]:
-        """An attribute that lists no values may have any, such as a key of a table of facts."""
+        """An attribute's values by their folded labels. One that lists no values may take any labelled name."""
         if attribute not in self._labelled:
             labels, spellings = self.program.presentation.labels, self.program.vocabulary.spellings
             is_open = attribute.has_values and not attribute.options and not attribute.type
@@ -171,7 +171,10 @@ class CellReader:
         return [(cell, None)] if found == [(cell.strip(), None)] else found
 
     def _ticks(self, attribute: Attribute, text: str) -> list[str]:
-        """Form services join the ticked boxes with commas. Where any text is a value, all must be known ones."""
+        """Split a cell at its commas, which form services put between ticked boxes.
+
+        Unless the attribute is ANY OF, the cell is split only if every item is a known value.
+        """
 
         def is_option(item: str) -> bool:
             value = split_certainty(item)[0]

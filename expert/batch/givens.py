@@ -32,7 +32,7 @@ class GivenColumn:
         self.scale: Floats | None = None  # the CF column; 1 where it is empty
         self.scaled: Column = False  # where it is not empty
         self.cells: list[object]
-        self.places: NDArray[np.integer]  # of each row's cell among them
+        self.places: NDArray[np.integer]  # for each row, the place of its cell in `cells`
         if entry.column is None:
             self.cells, self.places = [None], np.zeros(frame.height, np.uint8)
         else:
@@ -97,19 +97,22 @@ class GivenColumn:
         return found
 
     def _fits_a_column(self, facts: list[Given]) -> bool:
-        """A record's items have fields of their own, and one value's column may settle the values of other columns."""
+        """Whether a cell's facts concern only this input.
+
+        They do not if the cell holds records with fields of their own, or settles the values of other columns.
+        """
         attribute, value = self.entry.attribute, self.entry.value
         settles = value is not None and (attribute.single or not isinstance(value, str))
         return not any(fact.relation.attribute is not attribute or (settles and fact.cf == 1) for fact in facts)
 
     def _is_respelt(self, value: Value, parts: list[Part]) -> bool:
-        """Whether a word that the rulebase lacks has taken its spelling from another row, as it would not alone."""
+        """Whether a word that the rulebase lacks took its spelling from another row. Run alone, it would not."""
         if not isinstance(value, str) or self.reader.origin_of(parts) is not Origin.TYPED:
             return False
         return fold(value) in self.reader.vocabulary.spellings and all(value != text for text, _ in parts)
 
     def _choices(self, relation: Relation, codes: Codes) -> tuple[Mask, Choices]:
-        """Which cells speak of a relation, and the statements that stand in each."""
+        """Which cells give statements of a relation, and the statements that are in force in each."""
         standing = []
         for facts in self.facts:
             givens = Givens()

@@ -66,7 +66,7 @@ class Goal:
         return show(value).replace(".", ",") if self.decimal_comma and isinstance(value, float) else show(value)
 
     def _order(self, relation: Relation, row: Row) -> tuple[int, list[tuple[int, float | str]]]:
-        """Values that are as certain as each other come as the rulebase first mentions them, then sorted."""
+        """The sort key for values of equal certainty: first in the order that the rulebase mentions them, then sorted."""
         place = self.places.get(row[-1], len(self.places)) if relation.valued else -1
         return place, list(map(_sort_key, row))
 
@@ -107,7 +107,7 @@ class Goal:
         ]
         table = np.stack([np.broadcast_to(key, memory.size) for key in keys], axis=1)
         table.sort(axis=1)
-        shown = 3 if self.ranked else 1  # of a single goal's values; one more is kept, to see ties
+        shown = 3 if self.ranked else 1  # for a goal with one value; one more is kept, to see ties
         table = np.ascontiguousarray(table.T[::-1][: shown + 1 if self.single else None])
         table = table[: max(1, np.count_nonzero(table.max(axis=1) >> _ID_BITS))]
         cfs = table >> _ID_BITS

@@ -1,4 +1,4 @@
-"""A job: a rulebase, a table's header and the options of a batch, and all that follows from those."""
+"""The plan of one batch: which columns are inputs, which goals become new columns, and how one row is run."""
 
 import difflib
 from collections.abc import Collection, Mapping, Sequence
@@ -43,7 +43,7 @@ class Rules(Protocol):
 
 class BatchOptions(NamedTuple):
     settings: Settings = Settings()
-    facts: object = None  # that every row starts with
+    facts: object = None  # the facts that every row starts with
     goals: Sequence[str] = ()
     expected: str | None = None  # the column of expected answers to the first goal
     fired: bool = False  # whether to add a column of the rules that fired
@@ -74,7 +74,7 @@ def unused_name(taken: set[str], *choices: str) -> str:
 
 
 class Job:
-    """`titles` gives each column's title as written, which may differ from its name in a frame."""
+    """A rulebase bound to a table's header. `titles` maps each column's name in a frame to its title as written."""
 
     def __init__(self, rulebase: Rules, titles: Mapping[str, str], options: BatchOptions, layout: Layout) -> None:
         self.rulebase, self.titles, self.options, self.layout = rulebase, dict(titles), options, layout
@@ -99,7 +99,7 @@ class Job:
         self.plans = Plans()
         self._code: dict[bool, GeneratedCode | None] = {}  # by whether it watches rules
         self.block_rows: int | None = None  # how many rows have been found to fit in memory as columns
-        self.idle = {rule.index for rule in self.rules}  # those not yet seen to fire
+        self.idle = {rule.index for rule in self.rules}  # the rules not yet seen to fire
 
     def _fix_clock(self) -> None:
         """Keep the reading of TODAY and NOW among the options' facts so that every worker has the same."""
@@ -248,7 +248,7 @@ class Job:
 
     @cached_property
     def rules(self) -> list[Rule]:
-        """Those that can fire: no meta-rule, and none that is switched off."""
+        """The rules that can fire, which leaves out meta-rules and those that are switched off."""
         active = {clause.rule for clause in self.program.clauses} | {t.rule for t in self.program.triggers}
         return [rule for rule in self.program.rules if rule in active]
 
@@ -274,7 +274,7 @@ class Job:
         return bool(attribute.options)
 
     def reader(self) -> CellReader:
-        """One with a vocabulary of its own, which starts with the words of the facts that all rows share."""
+        """A cell reader with its own vocabulary, which starts with the words of the facts that all rows share."""
         vocabulary = Vocabulary(self.program.vocabulary)
         vocabulary.spellings.update(self.base.vocabulary.spellings)
         return CellReader(vocabulary, self.dialect)

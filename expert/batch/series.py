@@ -90,7 +90,10 @@ def factorize(column: pl.Series) -> Factorized:
 
 
 def _factorize_few(column: pl.Series) -> Factorized | None:
-    """The quick way for a column of a few words: compare it with each of those at its top. None if it has more."""
+    """A fast path for a column of a few distinct cells: compare it with each one found in its first rows.
+
+    Returns None if the column has others.
+    """
     cells = [cell for cell in dict.fromkeys(column.slice(0, _SAMPLE).to_list()) if cell is not None]
     if len(cells) > _FEW or column.dtype.is_temporal() or column.dtype.is_decimal():
         return None

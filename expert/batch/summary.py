@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeVar
 K = TypeVar("K")
 
 MOST_COUNTED = 1000  # distinct values in one count; the rest are counted together, so that memory stays bounded
-MOST_PAIRS = 250_000  # the same for the cells of a confusion matrix
-MOST_PROBLEMS = 5  # that a summary spells out
+MOST_PAIRS = 250_000  # the most cells of a confusion matrix
+MOST_PROBLEMS = 5  # how many problems a summary spells out
 OTHER, NONE, PROBLEM = "(other)", "(none)", "(problem)"
 
 
@@ -106,10 +106,10 @@ class Summary:
     missing: dict[str, str | None] = field(default_factory=dict)  # inputs with no column, and the nearest column
     unread: list[str] = field(default_factory=list)  # columns that name something other than an input or a goal
     unknown_values: dict[str, Counter[str]] = field(default_factory=dict)  # by input, those that no rule knows
-    warnings: list[str] = field(default_factory=list)  # of an expected column that is also an input
+    warnings: list[str] = field(default_factory=list)  # about an expected column that is also an input
     problems: int = 0  # rows
     first_problems: list[tuple[int, str]] = field(default_factory=list)  # by row, from 1
-    fingerprint: str = ""  # of the rulebase
+    fingerprint: str = ""  # the rulebase's hash
 
     @property
     def near_misses(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""Which rules fire in a single case, found at a fraction of the cost of a trace."""
+"""Find which rules fire in a single case, at a fraction of the cost of a trace."""
 
 from collections.abc import Collection
 
@@ -30,6 +30,6 @@ class WatchedCase(Case):
         return any(not memory.givens.overrides(relation, row[: relation.width]) for row in rows)
 
     def fired(self) -> set[int]:
-        """By index: the watched rules that have supported something, and all that have acted."""
+        """The indexes of the watched rules that have supported something, and of all rules that have acted."""
         acted = self.resolver.last_fired if self.engine.program.triggers else ()
         return self.seen | {rule.index for rule in acted}

@@ -87,9 +87,10 @@ def _bands(context: CheckContext, implication: Implication) -> Iterator[tuple[Do
 
 
 def overlapping_bands(context: CheckContext, implications: Sequence[Implication]) -> Iterator[CheckFinding]:
-    """Where the attribute is a ONE OF or a NUMBER, an overlap is reported as a contradiction instead.
+    """Report bands of one scale that overlap.
 
-    A band within another, as `age >= 65` is within `age >= 18`, is noted only if the scale's other bands meet.
+    For a ONE OF or NUMBER attribute, an overlap is reported as a contradiction instead. A band within another, as `age
+    >= 65` is within `age >= 18`, is noted only if the scale's other bands meet.
     """
     for scale in _scales(context, implications):
         domain, abutting = scale.domain, scale.some_meet()
@@ -112,7 +113,10 @@ def overlapping_bands(context: CheckContext, implications: Sequence[Implication]
 
 
 def gaps_between_bands(context: CheckContext, implications: Sequence[Implication]) -> Iterator[CheckFinding]:
-    """The stretches of a scale that get no verdict. `gaps` finds a single point left out of one plain attribute."""
+    """Report the stretches of a scale that get no verdict.
+
+    A single point that is left out of one plain attribute is reported by `gaps.py`.
+    """
     for scale in _scales(context, implications):
         attribute, domain = scale.attributes[0], scale.domain
         low, of_stretch = scale.bands[0], _gap_code(context, scale)
@@ -147,7 +151,10 @@ def _gap_code(context: CheckContext, scale: _Scale) -> str | None:
 
 
 def _unprovided(context: CheckContext, scale: _Scale, states: int) -> Facts | None:
-    """A case in some states that gets no verdict. An input with whole limits is whole, but a mean need not be."""
+    """The facts of a case that lies in some states and gets no verdict.
+
+    An input whose limits are whole numbers is assumed to be whole. A derived number, such as a mean, is not.
+    """
     domain = scale.domain
     states &= ~domain.fractions if context.completion.is_input(domain) else states
     shows = partial(is_left_open, domain, states, scale.attributes)

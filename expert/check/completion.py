@@ -14,7 +14,7 @@ from expert.model.terms import Given, Pattern, Relation, Statement, meet
 
 
 class Completion:
-    """Called with a variable and some of its states, it gives the premises that could put it there."""
+    """Maps a variable and some of its states to the formula that must hold for rules to put it in one of them."""
 
     def __init__(self, premises: PremiseFormulas) -> None:
         self.premises, self.program = premises, premises.program
@@ -66,7 +66,10 @@ class Completion:
         return self._known[variable, states]
 
     def of_plain_terms(self, variable: int, states: int) -> Formula:
-        """The same, for terms without arguments. Callers often give statements about individuals, concluded or not."""
+        """The completion for terms without arguments only.
+
+        Callers often give statements about individuals even where rules conclude them, so nothing is assumed of those.
+        """
         subject = self.premises.domains[variable].subject
         return TRUE if subject and subject.args else self(variable, states)
 

@@ -72,7 +72,7 @@ class CheckContext:
         return self._run(facts)
 
     def _probe(self, facts: Iterable[str]) -> Case | None:
-        """A run for a local search. Such a search never proves a range out of reach, so it may give up in silence."""
+        """Run a case for a local search, if the budget allows. Such a search proves nothing, so it may stop unnoticed."""
         self._probes -= 1
         return self._run(facts) if self._probes >= 0 else None
 

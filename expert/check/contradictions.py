@@ -32,7 +32,10 @@ def contradicting_rules(context: CheckContext, implications: Sequence[Implicatio
 
 
 def _both_ways(context: CheckContext, group: Sequence[Implication]) -> Iterator[CheckFinding]:
-    """Uncertain rules for and against a statement whose premises are equivalent. On other evidence they are usual."""
+    """Report uncertain rules for and against one statement whose premises are equivalent.
+
+    Rules for and against that rest on different evidence are normal.
+    """
     done: set[int] = set()
     for wide, narrow in subsuming_pairs(context, [each.premise for each in group], done):
         first, second = group[wide], group[narrow]

@@ -77,7 +77,7 @@ class Domain:
         return states & self.every & ~UNKNOWN
 
     def holding(self, value: Point) -> int:
-        """The state of an ordered variable that has some value, or 0 if it should be out of reach."""
+        """The state of an ordered variable in which a value lies, or 0 if the value should be out of reach."""
         if value in self.constants:
             return self.state(value)
         lower, upper = self._neighbours(value)

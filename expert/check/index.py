@@ -14,7 +14,7 @@ from expert.check.formulas import Formula, Literal, bounds, literals
 
 
 class _UpTo:
-    """The members filed under a number no greater than a given one."""
+    """Maps a key to the set of members that are filed under that key or a lower one."""
 
     def __init__(self, members: Mapping[int, int]) -> None:
         self.keys = sorted(members)
@@ -29,7 +29,7 @@ def _ends(states: int) -> tuple[int, int]:
 
 
 def _file(entries: Iterable[tuple[int, int, int]], sign: int) -> dict[int, tuple[_UpTo, _UpTo]]:
-    """For each variable, members by their first state times `sign`, and by their last times minus that."""
+    """Index each variable's members twice: by `sign` times their first state, and by `-sign` times their last."""
     ends: dict[int, tuple[dict[int, int], dict[int, int]]] = defaultdict(lambda: (defaultdict(int), defaultdict(int)))
     for member, variable, states in entries:
         first, last = _ends(states)

@@ -191,7 +191,10 @@ def unreachable_goals(context: CheckContext) -> Iterator[CheckFinding]:
 
 
 def cycles(context: CheckContext) -> Iterator[CheckFinding]:
-    """Cycles among plain statements that nothing starts, or that hold an uncertain rule. Recursion is left alone."""
+    """Report cycles of ground statements that nothing starts, or that hold an uncertain rule.
+
+    Recursion over variables is not reported.
+    """
     for stratum in context.program.order.strata:
         clauses = [clause for head in stratum.heads for clause in head.clauses] if stratum.recursive else []
         inside = [clause for clause in clauses if clause.recursive]

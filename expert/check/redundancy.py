@@ -49,7 +49,10 @@ def redundant_rules(context: CheckContext, implications: Sequence[Implication]) 
 
 
 def _subsumes(general: Implication, special: Implication) -> bool:
-    """Whether the special rule is at fault. It is not if it alone is certain, or if the general one is exclusive."""
+    """Whether a rule with a narrower premise is redundant beside a more general one.
+
+    It is not if only the narrower rule is certain, or if the general one is in an exclusive group.
+    """
     exclusive = general.rule.group and general.rule.group.exclusive
     return general.weighed and not exclusive and (general.certain or not special.certain)
 

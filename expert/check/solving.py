@@ -83,7 +83,7 @@ class LocalSearch:
         return all(self._miss(inputs, target).side == 0 for target in self.targets)
 
     def _pruned(self, inputs: Inputs, start: Inputs) -> Inputs:
-        """Without the inputs that make no difference."""
+        """The inputs, without those that make no difference."""
         for domain in [domain for domain in inputs if domain not in start]:
             inputs = fewer if self._hits_all(fewer := inputs | {domain: None}) else inputs
         return inputs

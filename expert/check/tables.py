@@ -170,7 +170,7 @@ def _gaps(context: CheckContext, rows: _Rows, name: str, region: Box, code: str)
 
 
 def _reopened(rows: _Rows, gap: Box, region: Box) -> Box:
-    """A gap without the columns that it spans from end to end, unless they lie beyond the table's limits."""
+    """Simplify a gap by dropping the columns that it spans entirely, unless they lie beyond the table's limits."""
     return {v: states for v, states in gap.items() if region[v] & ~states or not states & rows.tested[v]} or gap
 
 

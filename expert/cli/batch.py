@@ -129,7 +129,7 @@ def _require_table_name(path: str) -> None:
 
 
 def _check_confusion(job: "Job", path: str, cases: str, output: str) -> None:
-    """Refuse now, and not after the batch has run."""
+    """Refuse a --confusion that cannot be written, before the batch runs."""
     if not job.expected:
         raise InputError("--confusion needs expected answers", hint="Name their column with --expected.")
     if Path(path).resolve() == Path(output).resolve():
@@ -140,7 +140,7 @@ def _check_confusion(job: "Job", path: str, cases: str, output: str) -> None:
 
 
 def _write_confusion(job: "Job", summary: "Summary", path: str, verbatim: bool) -> None:
-    """That of the first goal that is scored."""
+    """Write the confusion matrix of the first goal that is scored."""
     from expert.batch.scoring import confusion_frame
     from expert.tables.cells import Chunk, line_range
     from expert.tables.writing import write_table

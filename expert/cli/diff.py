@@ -82,7 +82,7 @@ def command(
 
 
 def _without(versions: list[expert.Rulebase], groups: tuple[str, ...]) -> list[expert.Rulebase]:
-    """A group may be in one version only. One that is in neither is an error."""
+    """Switch groups off in each version that has them. A group that is in neither is an error."""
     known = {name for rulebase in versions for name in rulebase.program.groups}
     return [
         rulebase.without(*(name for name in groups if fold(name) in rulebase.program.groups or fold(name) not in known))

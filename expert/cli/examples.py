@@ -46,7 +46,7 @@ def _list() -> None:
 
 
 def _title(path: Path) -> str:
-    """Read off the text, since compiling every rulebase would make a listing slow."""
+    """A rulebase's title, read from its text, since compiling every rulebase would make the listing slow."""
     found = re.search(r'^TITLE\s+"(.*)"', read_source(path).text, re.MULTILINE)
     return found[1] if found else ""
 

@@ -30,7 +30,7 @@ def analyse(files: Files) -> Analysis:
 
 
 def analyse_facts(source: Source, program: Program) -> Analysis:
-    """The same for a file of facts, against a rulebase, which stays as it is."""
+    """Analyse a file of facts against a rulebase, without changing the rulebase."""
     occurrences: list[Occurrence] = []
     try:
         read_text(Vocabulary(program.vocabulary), source, occurrences)
@@ -40,6 +40,6 @@ def analyse_facts(source: Source, program: Program) -> Analysis:
 
 
 def _in_order(occurrences: list[Occurrence]) -> list[Occurrence]:
-    """A node may be compiled more than once. Its first reading is the one that is kept."""
+    """Sort the occurrences by place. If a node was compiled more than once, keep its first reading."""
     places = {(each.span.source.name, each.span.start, each.span.end): each for each in reversed(occurrences)}
     return [places[place] for place in sorted(places)]

@@ -55,7 +55,7 @@ class _Entry(NamedTuple):
     item: Item
     group: Group | None
     threshold: float | None
-    prefix: str  # of the names of unnamed rules: the name of an included file
+    prefix: str  # an included file's name, which begins the names of its unnamed rules
 
 
 def build(files: Files, without: Collection[str] = ()) -> Program:
@@ -89,7 +89,7 @@ class Builder:
         self._defaults: dict[object, Clause] = {}
         self._settings: dict[object, object] = {}
         self._rule_names: dict[str, Word] = {}
-        self._counts: Counter[tuple[str, str]] = Counter()  # of each file's rules so far, and of each term's LETs
+        self._counts: Counter[tuple[str, str]] = Counter()  # each file's rules and each term's LETs so far
 
     def build(self, without: Collection[str] = ()) -> None:
         document = self.loader.load()
@@ -139,7 +139,7 @@ class Builder:
             return None
 
     def _language(self, items: Sequence[Item]) -> None:
-        """The first LANGUAGE counts. It is read early, because it decides how numbers and dates may be written."""
+        """Apply the first LANGUAGE line. It is read early, because it decides how numbers and dates may be written."""
         if item := next((item for item in items if isinstance(item, syntax.LanguageItem)), None):
             self._attempt(presentation.read_language, item, self.program, self.files)
 
@@ -192,7 +192,7 @@ class Builder:
         return group
 
     def _setting(self, item: SettingItem, prefix: str) -> None:
-        """An included file's title gives way to the main file's."""
+        """Apply one setting. The main file's TITLE takes precedence over an included file's."""
         program, value = self.program, _word(item.value)
         if item.keyword == "TITLE":
             program.title = program.title if prefix and program.title else value
@@ -209,7 +209,7 @@ class Builder:
     # Declarations.
 
     def _declare(self, items: list[Item]) -> None:
-        """Types come first, wherever they are written."""
+        """Read the declarations. They are read before any rule, wherever they are written."""
         self._declare_networks([item for item in items if _is_network(item)])
         for item in items:
             match item:

@@ -69,7 +69,7 @@ class Clauses:
             self.clauses.append(clause)
 
     def _bid(self, rule: Rule, floor: float) -> Atom:
-        """Enter a rule in its exclusive group, and give the condition that it has won."""
+        """Add the clause by which a rule competes in its exclusive group. Returns the condition that it has won."""
         group = rule.group
         assert group and group.span
         if group.name not in self.contests:

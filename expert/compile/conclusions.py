@@ -51,7 +51,10 @@ def _parts(node: Expr, verb: Verb | None = None, denied: bool = False, cf: Expr 
 def read_conclusions(
     nodes: Sequence[Expr], reader: ConditionReader, rule_cf: float | None, meta: bool
 ) -> tuple[list[Conclusion], list[Action]]:
-    """A lone CF after the last conclusion applies to all of them, unless the rule has a CF of its own."""
+    """Compile what follows THEN.
+
+    A lone CF after the last conclusion applies to all of them, unless the rule has a CF of its own.
+    """
     parts = [part for node in nodes for part in _parts(node)]
     weighed = [part for part in parts if part.takes_cf]
     written = [part.certainty for part in weighed if part.certainty]

@@ -111,7 +111,7 @@ class ConditionReader(ExpressionReader):
         return condition
 
     def _bare(self, node: Expr, denied: bool) -> Condition:
-        """A term that stands alone, and so is yes or no."""
+        """Compile a term that stands alone, as a yes/no condition."""
         if self.is_call(node):
             self.reads, self.tests = {}, self.tests + 1
             return self._holds(node, denied)
@@ -130,7 +130,7 @@ class ConditionReader(ExpressionReader):
         return conjoin([*before, found]) if before else found
 
     def _holds(self, call: Expr, denied: bool) -> Condition:
-        """A declared function that stands alone gives yes or no."""
+        """Compile a call of a declared function that stands alone, as a yes/no condition."""
         if kind := self.type_of(call):
             raise InputError(f"{write(call)} is not yes or no", call.span, f"It gives a {kind.name}. Compare that.")
         return Constraint((self.expression(call), self.vocabulary.spell("yes")), ("!=" if denied else "=",))
@@ -182,7 +182,7 @@ class ConditionReader(ExpressionReader):
         return _join([Constraint((subject, value), (OPPOSITES[sign] if denied else sign,)) for value in values], denied)
 
     def _constant(self, node: Expr, kind: ValueType) -> Expression:
-        """What is compared with a value of a known type. Text is compared as it is written."""
+        """Compile an operand that is compared with a value of a known type. Text keeps its spelling."""
         if kind is TEXT and isinstance(node, Word | syntax.Constant):
             return node.text or write(node)
         return (kind is DURATION and words.duration(node)) or self.argument(node)
@@ -223,7 +223,7 @@ class ConditionReader(ExpressionReader):
         return found
 
     def _at_least(self, node: syntax.AtLeastOf, denied: bool) -> Condition:
-        """Fewer than k of n hold if at least n - k + 1 do not."""
+        """Compile AT LEAST k OF n conditions. Its negation is that at least n - k + 1 of them fail."""
         count, size = int(node.least.value), len(node.parts)  # type: ignore[arg-type]
         if not 1 <= count <= size:
             message = f"this lists {size} condition{'s' * (size > 1)}, so it cannot ask for at least {count}"
@@ -233,7 +233,10 @@ class ConditionReader(ExpressionReader):
         return _join(parts, both=count > 1) if count in (1, size) else AtLeast(count, tuple(parts))
 
     def is_attribute(self, subject: Expr | None, name: Expr) -> bool:
-        """Whether a lone name after = or != is computed. If it is a value, the caller may not give it one."""
+        """Whether a lone name after = or != is an attribute to read, and not a plain value.
+
+        A name that is taken for a value is recorded, so that a case which gives it as an input can be refused.
+        """
         assert isinstance(name, Word)
         term = self.survey.name(subject) if subject else ""
         if self.has_values(name) or self.is_computed(name, term):
@@ -265,7 +268,7 @@ class ConditionReader(ExpressionReader):
         return Read(result, Aggregate(function, operand, fetching(condition, [operand]), result))
 
     def whole(self, node: Expr) -> Condition:
-        """A premise or a query, in which every variable gets a value."""
+        """Compile a complete premise or query, in which every variable must get a value."""
         condition = self._part(node, False)
         if self.places and unbound(condition) and not self.totals_bind:
             self.totals_bind, self.tests, self.reads = True, 0, {}
@@ -290,7 +293,10 @@ def _term_test(test: TermTest, attribute: Attribute, args: tuple[Column, ...], d
 
 
 def _equality(kind: ValueType | None, nodes: Sequence[Expr]) -> str:
-    """The sign for = between some nodes. A lone variable may be getting its value, which needs the plain one."""
+    """The operator for `=` between some nodes.
+
+    Dates are compared by day, unless one side is a variable, since `=` may then be an assignment.
+    """
     return SAME_DATE if kind is DATE and not any(isinstance(node, syntax.VariableName) for node in nodes) else "="
 
 

@@ -1,7 +1,7 @@
-"""Lines that may be misread, where only a case can show it.
+"""Find lines that may have been misread, where only the facts of a case can tell.
 
-`age is over 65` is a sound test of a word, until a case gives `age` a number. For each such line, the vocabulary is
-told which name and value or type would show the misreading, and the error to raise then.
+`age is over 65` is a valid test for the word "over 65". It is evidently a mistake once a case gives `age` a number. For
+each such line, this records in the vocabulary which input would expose the mistake, and the error to raise then.
 """
 
 import re
@@ -100,7 +100,10 @@ def _comparison(subject: str, reading: str, node: Name) -> Diagnostic:
 
 
 def _lost_arguments(node: Application, names: Names) -> Iterator[_Doubt]:
-    """In `length(name)` and `SIZE(items)`, the argument is an individual. A value for it shows a call was meant."""
+    """Record `length(name)` and the like, where `name` is read as an individual.
+
+    If a case gives `name` a value, the author meant a function call.
+    """
     written = node.name.text
     looks_called = written.lower() in (*NOUNS, "count", "size") or (written.isupper() and not node.span.text.isupper())
     if not looks_called or names.types.builtin(node) or fold(written) in (*names.survey.functions, *MEASURES):

@@ -60,7 +60,7 @@ class ExpressionReader(TermReader):
         self.places: dict[Var, syntax.VariableName] = {}  # where each variable was last seen
         self.variables: dict[str, Var] = {}
         self.reads: dict[object, Read] = {}  # a term has one value within one comparison
-        self.count = 0  # of the variables made so far
+        self.count = 0  # how many fresh variables have been made
         self.shown: Expr | None = None  # what stands alone in the braces of a text
         self.totals_bind = False  # whether a total's term may be what binds its arguments
         self.special: Callable[[str, int], Attribute | None] | None = None  # names that only a meta-rule has
@@ -122,14 +122,14 @@ class ExpressionReader(TermReader):
         return [self.verbatim(attribute, place, node) or self.argument(node) for place, node in enumerate(nodes)]
 
     def argument(self, node: Expr) -> Expression:
-        """In an argument list, a lone name is an individual."""
+        """Compile an argument of a term. Here a lone name is an individual, not an attribute."""
         if isinstance(node, Name) and node.text[-1] == "]" and not self.vocabulary.parent:
             self._read_lists(node)
         individual = None if self.is_computed(node) else self.individual(node)
         return self.expression(node) if individual is None else individual
 
     def _read_lists(self, item: Name) -> None:
-        """A record gives only the fields that the rulebase names, so `order.items[0]` must name its list."""
+        """Declare the lists on the path of an item such as `order.items[0]`, so that they are read from records."""
         for depth, path in enumerate(re.split(r"(?:\[[0-9]+\])+", item.text)[:-1]):
             attribute = self.resolve(Name(path, item.span), min(depth, 1), item.span)
             attribute.has_values = attribute.itemised = True
@@ -143,7 +143,7 @@ class ExpressionReader(TermReader):
         return "/" in node.text and self.survey.divides(node, subject)
 
     def value(self, attribute: Attribute, node: Expr) -> Expression:
-        """What stands after IS."""
+        """Compile what stands after IS."""
         node = bare(node)
         literal = None if self.is_computed(node, attribute.name) else self.spelled(attribute, node)
         if literal is None:
@@ -157,7 +157,10 @@ class ExpressionReader(TermReader):
         return value
 
     def has_values(self, node: Word) -> bool:
-        """Whether a lone name is an attribute with values. Quoted text is so only if it could not go without quotes."""
+        """Whether a lone name is an attribute with values.
+
+        Quoted text counts as a name only if that name could not be written without quotes.
+        """
         if isinstance(node, Quoted) and quote(node.text) == node.text:
             return False
         attribute = self.vocabulary.find(node.text)
@@ -167,7 +170,7 @@ class ExpressionReader(TermReader):
         return name in self.survey.valued or self.names.types.is_clock(name)
 
     def number(self, node: Expr) -> Expression:
-        """An expression that is computed with or ordered, and so cannot be a word."""
+        """Compile an operand of arithmetic or of an ordering, which cannot be a plain word."""
         return self.expression(node, ordered=True)
 
     def expression(self, node: Expr, ordered: bool = False) -> Expression:
@@ -199,7 +202,7 @@ class ExpressionReader(TermReader):
         raise InputError(f"'{write(node)}' is not a value", node.span, "Write a name, a number or a variable here.")
 
     def _odd_name(self, node: Name, ordered: bool) -> Expression:
-        """A name that begins with a digit or holds a slash may be a duration or a division."""
+        """Compile a name that begins with a digit or holds a slash, which may be a duration or a division."""
         if self.survey.name(node) not in self.survey.stated:
             if (duration := words.duration(node)) is not None:
                 return duration

@@ -1,7 +1,8 @@
-"""Sums up a tree: cycles of rules through an aggregate or a total, in which each step goes to another individual.
+"""Local stratification, for sums up a tree such as a bill of materials.
 
-`cost(?x) = SUM(cost(?y) FOR part(?x, ?y))` rests on itself as a rule, but no statement does while `part` has no cycle.
-Such rules are *locally stratified*: the data gives the order in which to work out the individuals.
+The rule `cost(?x) = SUM(cost(?y) FOR part(?x, ?y))` depends on itself through an aggregate, which is normally refused.
+But no single statement depends on itself as long as `part` has no cycle, so the facts give an order in which to work
+out the individuals. This module finds the conditions that link one individual to another.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -29,7 +30,10 @@ IsInside = Callable[[Atom], bool]
 
 
 def dependencies(clause: Clause, is_inside: IsInside) -> tuple[list[Link], list[Atom]] | None:
-    """What a clause reads of its cycle: about other individuals, and about its own. None if the data cannot tell."""
+    """What a clause reads from its own cycle: links to other individuals, and atoms about the same one.
+
+    Returns None if the facts cannot tell which individuals it depends on.
+    """
     relation = clause.conclusion.relation
     whole: tuple[Column, ...] = clause.conclusion.columns[: relation.attribute.arity]  # type: ignore[assignment]
     if not whole or any(is_computed(column) and not isinstance(column, Var) for column in whole):

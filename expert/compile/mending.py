@@ -1,4 +1,4 @@
-"""Follow a rewritten line until it loads, so that a hint mends every fault of the line and not only the first."""
+"""Improve a suggested fix by parsing it again, so that one hint corrects every mistake on the line."""
 
 from expert.compile.expressions import Names
 from expert.compile.misreadings import find_misreadings

@@ -232,7 +232,7 @@ class _Judge:
         return rest if link and re.search(rf"(?i)\s{link}\s", after) else ""
 
     def _stray(self, site: NameSite, before: Expr) -> Diagnostic | None:
-        """A lone word or number after `color is red OR`, or after `color is red AND`."""
+        """Refuse a lone word or number after `color is red OR`, or after `color is red AND`."""
         node, name, by_or = site.node, self.name(site.node), isinstance(site.around, syntax.Disjunction)
         match before:
             case syntax.Equation(subject, value) | syntax.Comparison((subject, value), ("=",)):
@@ -293,7 +293,10 @@ class _Judge:
         return None
 
     def _certainty(self, node: Application, is_spaced: bool, is_loose: bool) -> str:
-        """The certainty in parentheses after a name, if it is one. `is_loose` if no rule tests it as an argument."""
+        """The certainty that stands in parentheses after a name, or "" if that is no certainty.
+
+        `is_loose` says that no rule tests it as an argument, so that forms such as `(80)` and `(likely)` count too.
+        """
         inside = node.span.text[len(node.name.span.text) :].strip()[1:-1].strip()
         found = re.fullmatch(r"(?i)(?:[^\W\d][\w ]*?(?: ?[:=] ?| ))?(-?(?:0?\.\d+|1\.0+|\d+ ?%))", inside)
         if found or (is_spaced and re.fullmatch(r"0,\d+", inside)):
@@ -386,7 +389,7 @@ def _loose_certainty(site: NameSite) -> Diagnostic | None:
 
 
 def _full_width(site: NameSite) -> Diagnostic | None:
-    """The brackets of an East Asian keyboard are letters, so they can hide a certainty or a group."""
+    """Refuse full-width brackets and signs. They lex as letters, so they can hide a certainty or a grouping."""
     node, whole = site.node, site.item.span
     if not isinstance(node, Name) or node.text.isascii():
         return None
@@ -398,7 +401,7 @@ def _full_width(site: NameSite) -> Diagnostic | None:
 
 
 def _comma_before_or(parts: Sequence[Expr], first: Span, second: Span) -> Diagnostic | None:
-    """In English `a, b or c` lists alternatives, but a comma means AND."""
+    """Refuse `a, b or c`. In English it lists alternatives, but here a comma means AND."""
     text = first.source.text
     links = {text[left.span.end : right.span.start].strip() for left, right in pairwise(parts)}
     if links != {","} or text[first.end : second.start].strip() != "or":
@@ -408,7 +411,7 @@ def _comma_before_or(parts: Sequence[Expr], first: Span, second: Span) -> Diagno
 
 
 def _unfinished(node: Name) -> Diagnostic | None:
-    """After a line that ends in AND, the keyword of the next line would begin a name."""
+    """Refuse a line that ends in AND, after which the next line's keyword would be read as part of a name."""
     first, _, rest = node.text.partition(" ")
     if first not in _ITEMS or not rest or rest.isupper():
         return None
@@ -418,7 +421,7 @@ def _unfinished(node: Name) -> Diagnostic | None:
 
 
 def _or_equal(node: Name, around: Expr | None) -> Diagnostic | None:
-    """`greater than or equal to` would be split at its OR."""
+    """Refuse `greater than or equal to`, which would be split at its OR."""
     source, start, end = node.span
     found = re.search(r"(?i)(?:^| )(?:(less|lower|smaller)|greater|more|higher|larger)(?: than)?$", node.text)
     rest = re.compile(r"(?i)\s+or equals?(?: to)?\b").match(source.text, end) if found else None
@@ -433,7 +436,7 @@ def _or_equal(node: Name, around: Expr | None) -> Diagnostic | None:
 
 
 def _or_quoted(diagnostic: Diagnostic, node: Name) -> Diagnostic:
-    """Quoting always makes a name, so that is the other way to mend each one."""
+    """Add a second fix to a diagnostic: keep the name, and put it in quotes."""
     quoted = in_quotes(node.text)
     hint = f"{diagnostic.hint}\n  To keep the name, put it in quotes: {quoted}"
     return diagnostic._replace(span=node.span, hint=hint, fixes=(*diagnostic.fixes, Replacement(node.span, quoted)))

@@ -1,4 +1,4 @@
-"""What a caller names: goals, things to retract, and statements whose certainty is wanted."""
+"""Compile the text that a caller passes in: goals, things to retract, and conditions whose certainty is wanted."""
 
 from expert.compile.conditions import ConditionReader
 from expert.compile.expressions import Names

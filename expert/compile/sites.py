@@ -13,7 +13,7 @@ from expert.values import TEXT_TESTS
 
 
 class NameSite(NamedTuple):
-    """A node, its place, and what surrounds it."""
+    """One place where a name or an operand is written, with the nodes around it."""
 
     node: Expr
     place: Place

@@ -50,7 +50,7 @@ def stratify(clauses: Sequence[Clause], on_demand: Sequence[Clause]) -> Order:
 
 
 def _aside(order: Order, clause: Clause) -> Head:
-    """Add a head that is worked out only on demand. Its stratum is empty, so forward chaining passes it by."""
+    """Add a head that is computed only on demand. Its stratum has no clauses, so forward chaining skips it."""
     head = order.head_of(clause)
     del order.heads[head.relation, head.pattern]
     stratum = Stratum([Head(head.relation, head.pattern)])
@@ -178,5 +178,5 @@ def _obstacles(condition: Condition) -> Iterable[tuple[str, Condition]]:
 
 
 def _hindrances(conditions: Iterable[Condition]) -> int:
-    """How many of the patterns that some conditions read could count against them."""
+    """How many of the patterns in some conditions are read non-monotonically."""
     return sum(not helps for condition in conditions for _, helps in leaves(condition))

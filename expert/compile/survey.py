@@ -18,16 +18,16 @@ _Variable = tuple[int, str]
 
 
 class Survey:
-    """How each name is used. Names are kept in their first spellings, which this pass also settles."""
+    """Sets of names, by how the rulebase uses them. Each name is kept in its first spelling, which is settled here."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.spell = vocabulary.spell
         self.valued: set[str] = set()  # have values other than yes and no
         self.worded: set[str] = set()  # have words among their values
         self.computed: set[str] = set()  # stand in arithmetic or an ordering, so they are numbers or dates
-        self.numbers: set[str] = set()  # those of them that are not only ordered against other names
+        self.numbers: set[str] = set()  # the computed names that are certainly numbers
         self.counted: set[str] = set()  # give a variable its values inside an aggregate
-        self.itemised: set[str] = set()  # give them to a variable whose fields are read
+        self.itemised: set[str] = set()  # give their values to a variable whose fields are read
         self.totals: set[str] = set()
         self.stated: set[str] = set()  # are concluded, given or declared, so they are not functions
         self.declared: set[str] = set()  # have an ASK or an ATTRIBUTE
@@ -37,11 +37,11 @@ class Survey:
         self.only_numbers = True  # whether nothing needs the inference of types
         self.shared: set[object] = set()  # the `sameness` of each condition that several rules hold
         self._seen: set[object] = set()
-        self._scope = 0  # the place of the item in hand
+        self._scope = 0  # the index of the item being surveyed
         self._bindings: list[tuple[_Variable, str]] = []  # from each `name IS ?x`
-        self._computed_variables: dict[_Variable, bool] = {}  # with whether each is surely a number
-        self._records: set[_Variable] = set()  # those whose fields are read
-        self._word_variables: set[_Variable] = set()  # those that are compared with a word
+        self._computed_variables: dict[_Variable, bool] = {}  # True if it is certainly a number
+        self._records: set[_Variable] = set()  # variables whose fields are read
+        self._word_variables: set[_Variable] = set()  # variables that are compared with a word
         self._quotients: list[Expr] = []  # names with slashes that are tested for a number
         self._shouted: list[syntax.Application] = []  # such as YEAR(CAR), on a line that is all in capitals
         self._formulas: dict[str, list[Expr]] = {}  # what stands after each name and =
@@ -186,7 +186,10 @@ class Survey:
                 self.stated.add(self.name(node))
 
     def _template(self, text: Quoted, is_computed: bool) -> None:
-        """A name in braces has a value if the text is computed with `=`, or a rule tests that it is known."""
+        """Note the names in a text's braces.
+
+        Such a name has a value if the text is computed with `=`, or if a rule tests that the name is known.
+        """
         with suppress(InputError):  # reported when the text is compiled
             for _, inner in words.template(text):
                 if isinstance(inner, Name) and (is_computed or self.name(inner) in self.probed):
@@ -282,7 +285,7 @@ _UNITS = tuple(unit + plural for unit in UNITS for plural in ("", "s"))
 
 
 def _is_in_capitals(node: Expr) -> bool:
-    """Whether a node's whole line is, so that capitals mark no function there."""
+    """Whether a node's whole line is in capitals, in which case capitals do not mark a function."""
     text, start = node.span.source.text, node.span.start
     before, after = text[max(0, start - 200) : start], text[start : start + 200]
     return (before.rpartition("\n")[2] + after.partition("\n")[0]).isupper()

@@ -26,15 +26,15 @@ _Scoped = tuple[Expr, Variables]
 
 
 class Types:
-    """The type of each attribute by name, and of each item's variables. Without a survey, only the vocabulary's."""
+    """The type of each attribute and of each item's variables. With an empty survey, it knows the vocabulary's."""
 
     def __init__(self, vocabulary: Vocabulary, survey: Survey | None = None) -> None:
         self.vocabulary, self.survey = vocabulary, survey or Survey(vocabulary)
         self.attributes: dict[str, ValueType] = {}
         self.text_places: dict[str, set[int]] = {}  # the arguments that are joined with text
-        self.results: dict[str, ValueType] = {}  # of the declared functions, by folded name
+        self.results: dict[str, ValueType] = {}  # the declared functions' result types, by folded name
         self.scopes: dict[int, Variables] = {}  # by the item's identity
-        self.variables: Variables = {}  # those of the item in hand
+        self.variables: Variables = {}  # the types of the current item's variables
         self.errors: list[Diagnostic] = []
         self._pending: list[_Scoped] = []  # the worklist
         self._waiting: dict[tuple[int, str], dict[int, _Scoped]] = {}  # what met each name while it had no type
@@ -105,7 +105,10 @@ class Types:
                         yield node, variables
 
     def _spread(self, expressions: list[_Scoped], guessing: bool) -> bool:
-        """Visit each expression, and again when a name in it gets its type. Whether anything was learnt."""
+        """Propagate types with a worklist, revisiting an expression when one of its names gets a type.
+
+        Returns whether any type was found.
+        """
         self._changed, self._guessing = False, guessing
         self._pending, self._waiting = expressions[::-1], {}
         while self._pending:
@@ -158,7 +161,7 @@ class Types:
         return word.text in CLOCKS or (is_computed and (name in self.survey.valued or name.upper() in CLOCKS))
 
     def _text(self, node: Expr) -> None:
-        """Any value can be read as text, so this only settles a type that nothing else does."""
+        """Note that text is wanted. Any value converts to text, so this applies only if nothing else gives a type."""
         is_free = self._guessing and self.survey.name(node) not in self.survey.computed
         self._type(node, TEXT if is_free and not isinstance(node, syntax.Quoted) else None)
 
@@ -252,7 +255,7 @@ class Types:
         return builtin.gives
 
     def _operation(self, node: syntax.Operation, wanted: Type) -> Type:
-        """Types pass from the operands to the result, and then back from the result to the operands."""
+        """Propagate types from the operands to the result, and then back from the result to the operands."""
         operands, signs = node.operands, node.operators
         kinds = [self._type(operand, None) for operand in operands]
         results = kinds[:1]
@@ -271,7 +274,7 @@ class Types:
         return results[-1]
 
     def _signature(self, left: Type, sign: str, right: Type, result: Type) -> tuple[Type, Type, Type]:
-        """What the operator's signatures agree on, given the types that are known."""
+        """The left, right and result types that all of an operator's fitting signatures share."""
         fitting = [
             (a, b, c)
             for (a, operator, b), (c, _) in OPERATIONS.items()

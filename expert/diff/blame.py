@@ -81,7 +81,7 @@ class Blame:
 
 
 def _watched(change: RuleChange) -> bool:
-    """Whether it concerns rules that can be seen to fire. Meta-rules cannot."""
+    """Whether a change concerns rules whose firing can be observed, which that of meta-rules cannot."""
     return any(not rule.meta for rule in (*change.old_rules, *change.new_rules))
 
 

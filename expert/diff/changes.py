@@ -25,7 +25,7 @@ class RuleChange:
     new: str = ""
     old_rules: tuple[Rule, ...] = ()  # the rules that it concerns
     new_rules: tuple[Rule, ...] = ()
-    attribute: str | None = None  # of a declaration, folded; None if it may bear on any
+    attribute: str | None = None  # a declaration's attribute, folded; None if it may bear on any
     same_effects: bool = False  # only when its rules fire has changed, and not what they conclude
 
     def __str__(self) -> str:

@@ -25,7 +25,7 @@ class Declaration(NamedTuple):
 
 
 def declarations(rulebase: Rulebase) -> dict[str, Declaration]:
-    """By folded subject."""
+    """A rulebase's declarations, by their folded subjects."""
     found: dict[str, Declaration] = {}
     for keyword, attribute, line in _lines(rulebase.program):
         subject = f"{keyword} {attribute.name}" if attribute else keyword
@@ -55,7 +55,7 @@ def _lines(program: Program) -> Iterator[tuple[str, Attribute | None, str]]:
 
 
 def _checksum(node: object) -> str:
-    """Of a node from a network file or a joint table, whatever its place in the file."""
+    """A checksum of a node from a network file or a joint table. It ignores the node's place in the file."""
 
     class WithoutPlaces(pickle.Pickler):
         def persistent_id(self, part: object) -> int | None:

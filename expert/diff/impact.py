@@ -22,7 +22,7 @@ class Impact:
     rows: int = 0
     changed: int = 0
     unanswered: int = 0  # rows that have a problem under both versions
-    warnings: list[str] = field(default_factory=list)  # of headers that seem to be misspelt
+    warnings: list[str] = field(default_factory=list)  # about headers that seem to be misspelt
     goals: list[str] = field(default_factory=list)
     shifts: Counter[Transition] = field(default_factory=Counter)
     causes: dict[Transition, Counter[RuleChange]] = field(default_factory=lambda: defaultdict(Counter))

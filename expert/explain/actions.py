@@ -1,4 +1,7 @@
-"""Which firing asserted or removed a statement. A run keeps no such record, so a small one is traced again."""
+"""Find the firing that asserted or removed a statement.
+
+A run keeps no such record, so a small run is repeated with a trace.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -24,7 +27,7 @@ class Performed(NamedTuple):
 
     cycle: int
     rule: Rule
-    reading: Evaluation  # of its premise, as it stood then
+    reading: Evaluation  # its premise, as it stood then
     verb: str
     statement: Statement
     cf: float

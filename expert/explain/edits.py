@@ -101,7 +101,7 @@ class Editor:
         if attribute.wording:
             return True
         if attribute.main.evidence is not attribute.main and not self.start.given(relation, term):
-            return False  # of a frame or a network, only what is asked for or was observed is an answer
+            return False  # a frame's or network's variable is an answer only if asked for or observed
         is_default = relation.defaults.get(edit.subject.args) == edit.row  # it stands in for the term's other values
         concluded = any(not c.fallback for c in self.program.order.clauses(relation, term if is_default else edit.row))
         is_observed = attribute.main.evidence is not attribute.main

@@ -115,4 +115,4 @@ def _html(steps: Sequence[ProofStep]) -> str:
 
 def html_text(text: str) -> str:
     """A user's text as HTML that shows it and does nothing else."""
-    return escape(printable(text)).replace("$", "<span>$</span>")  # or a notebook reads $...$ as mathematics
+    return escape(printable(text)).replace("$", "<span>$</span>")  # a notebook would read $...$ as mathematics

@@ -67,7 +67,7 @@ def fewest_changes(
 
 
 def _forgets(edits: Edits) -> bool:
-    """Withdrawing an answer is the last resort."""
+    """Whether some edits withdraw an answer, which is tried only as a last resort."""
     return any(edit.cf is None for edit in edits)
 
 
@@ -91,7 +91,7 @@ class _Search:
         return self.case.again([*self.told, *(given for edit in edits for given in edit.givens)])
 
     def _run(self, edits: Edits) -> Case | None:
-        """None if the rules cannot use such answers."""
+        """Run the case with some edits. Returns None if the rules cannot use the edited answers."""
         self.runs += 1
         try:
             case = self.edited(edits)
@@ -117,7 +117,7 @@ class _Search:
         return ruled_out
 
     def _rule_out(self, size: int) -> bool:
-        """Try the sets of one size. True if all were tried, and none worked."""
+        """Try the sets of edits of one size. Returns True if all were tried and none worked."""
         untried, outcomes = self.untried[size], set[object]()
         while untried:
             missed: dict[object, Edits] = {}
@@ -143,7 +143,7 @@ class _Search:
                 missed[outcome] = edits  # numbers come nearest first, so this one goes furthest
 
     def _outcome(self, case: Case, edits: Edits) -> object:
-        """Misses that differ only in how far their numbers moved, to no effect, have one outcome."""
+        """A key for a failed trial. Trials share it if they differ only in how far a number moved, to no effect."""
         moves = {edit: move for edit in edits if (move := self._move(edit))}
         if not moves:
             return frozenset(edits)
@@ -155,7 +155,7 @@ class _Search:
         return frozenset(moves.get(edit, edit) for edit in edits), read, believed
 
     def _move(self, edit: Edit) -> tuple[Statement, bool] | None:
-        """Of a changed value that has an order, its term and whether it rose."""
+        """For an edit of a number or a date: its term, and whether the value went up."""
         if edit.cf != 1 or None not in edit.subject.row or isinstance(value := edit.row[-1], str):
             return None
         first = best_value(self.start, edit.subject)
@@ -170,7 +170,7 @@ class _Search:
                 self.untried[len(more)].append(more)
 
     def _extensions(self, case: Case, edits: Edits) -> Iterator[Edits]:
-        """With one more change; or with one of them changed again, since it may not have gone far enough."""
+        """The sets of edits to try next: with one more edit, or with an edited input moved further."""
         offered = (
             edit for each in influences(case.justifier, self.goal) for edit in self.editor.edits(case.memory, each)
         )

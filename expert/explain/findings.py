@@ -1,4 +1,4 @@
-"""What a case came to, as plain records."""
+"""The results of a case as plain records: facts, conclusions, advice and contradictions."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
@@ -71,7 +71,7 @@ class Contradiction(NamedTuple):
     opposite: str
     opposing: list[str]
     statements: tuple[Statement, ...]  # the one that is both proved and refuted, or the two rival values
-    rules: tuple[tuple[Rule, ...], tuple[Rule, ...]]  # those behind each side
+    rules: tuple[tuple[Rule, ...], tuple[Rule, ...]]  # the rules behind each side
     shown: str  # a sentence for a visitor, with labels and no rule names
 
     @property
@@ -151,7 +151,7 @@ def _adds_to_givens(case: Case, fact: Fact) -> bool:
 
 
 def _is_fuzzy_set(statement: Statement) -> bool:
-    """Such a set is a step on the way to a number, which is the answer."""
+    """Whether a statement concludes a fuzzy set, which is only a step towards the defuzzified number."""
     return statement.relation is statement.attribute.sets
 
 
@@ -209,7 +209,7 @@ def _contradictions_in(case: Case, relation: Relation) -> Iterator[Contradiction
 
 
 def _contradiction(case: Case, statement: Statement, other: Statement) -> Contradiction:
-    """Between two rival values; or, if they are one statement, between it and its denial."""
+    """The contradiction between two rival values or, if they are one statement, between it and its denial."""
     denied, presenter = statement is other, case.engine.program.presenter
     (supporting, pro), (opposing, con) = _sources(case, statement, 1), _sources(case, other, -1 if denied else 1)
     sides = {"one": presenter.statement(statement), "other": presenter.statement(other, denied)}

@@ -42,7 +42,7 @@ MOST_LISTED = 10
 
 
 class ContestResult(NamedTuple):
-    """How a rule fared in its exclusive group."""
+    """Whether a rule won in its exclusive group, and why."""
 
     lost: bool
     text: str
@@ -83,7 +83,7 @@ class Prover:
             )
 
     def once(self, key: object, step: ProofStep, depth: int, fill: Callable[[ProofStep, int], None]) -> ProofStep:
-        """Have a step filled in here or, if it lies too deep, in a later tree; unless that is done already."""
+        """Fill in a step unless it has been explained already. One that lies too deep is put off to a later tree."""
         if key not in self.written and depth < DEEPEST:
             self.written[key] = True
             fill(step, depth)
@@ -134,7 +134,7 @@ class Prover:
         ]
 
     def _absence(self, statement: Statement) -> str:
-        """What is known instead, of a statement with no support."""
+        """The remark for a statement with no support, which says what is known of its term instead."""
         if self.fits_elsewhere(statement):
             return self.gettext("some are believed, but none that fits here")
         values = self._other_values(statement)
@@ -282,7 +282,7 @@ class Prover:
         return self.gettext("mass %(mass)s on %(statement)s", mass=product.removeprefix("CF "), statement=statement)
 
     def standing(self, rule: Rule, binding: Binding) -> ContestResult | None:
-        """None if the rule is in no exclusive group, or its premise is not believed."""
+        """How a rule fared in its exclusive group. None if it is in no such group, or its premise is not believed."""
         group, resolver = rule.group, self.case.resolver
         if not (group and group.exclusive and binding.keys() >= set(group.per)):
             return None
@@ -379,7 +379,10 @@ class Prover:
         return ProofStep("condition", text, reading.cf or None, remark, reading.cf > bar(self.threshold))
 
     def _alternatives(self, step: ProofStep, reading: Evaluation, needed: int, depth: int) -> None:
-        """Only the strongest are gone into: in a cycle, another may rest on the very statement that is being proved."""
+        """Add the parts of an OR or AT LEAST, and prove only the strongest.
+
+        In a cycle, a weaker part may rest on the very statement that is being proved.
+        """
         best = sorted(reading.parts, key=lambda part: -round(part.cf, 12))[:needed]
         for part in wording.as_written(reading):
             if not step.holds or any(part is each for each in best):
@@ -444,7 +447,7 @@ class Prover:
 
     @contextmanager
     def _noting_failure(self, step: ProofStep) -> Iterator[None]:
-        """An explanation also reads the arithmetic that the rule's own guard kept the run from doing."""
+        """Turn an error in arithmetic into a remark. A proof may evaluate what a guard kept the run from doing."""
         try:
             yield
         except InputError as error:

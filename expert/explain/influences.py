@@ -1,7 +1,7 @@
-"""The statements that influence a certainty: while none of them changes, neither does it.
+"""Find the statements that influence a certainty: as long as none of them changes, the certainty does not.
 
-Of a conjunction that fails, one failed condition is enough, and of very many rules, the nearest. That is what keeps a
-search for changed answers narrow.
+For a failed conjunction, one failed condition is enough. Among very many rules, only the nearest are followed. This
+keeps the search for changed answers narrow.
 """
 
 from collections.abc import Iterator
@@ -39,7 +39,7 @@ class Influence(NamedTuple):
 
 
 def influences(reader: Justifier, goal: Condition) -> Iterator[Influence]:
-    """Nearest to the goal first."""
+    """The influences on a goal, breadth first, so that those nearest to the goal come first."""
     queue, seen = list(_of_premise(reader, goal, {}, 0.0)), set()
     for influence in queue:
         yield influence
@@ -84,7 +84,7 @@ def _of_premise(reader: Justifier, premise: Condition, binding: Binding, thresho
 
 
 def _extend(reader: Justifier, part: Condition, matches: list[Binding], threshold: float) -> list[Binding] | None:
-    """None if the part cannot be tried alone."""
+    """Join some matches with one more condition. Returns None if that condition cannot be evaluated alone."""
     if any(reader.free(part, reader.bound(part, match)) is None for match in matches[:1]):
         return None
     try:

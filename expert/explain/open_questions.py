@@ -14,9 +14,10 @@ from expert.model.rules import Trigger
 def open_questions(
     case: Case, goals: Sequence[Atom], triggers: Iterable[Trigger] = (), asked: Inquiry | None = None
 ) -> list[Question]:
-    """In the order in which they would come up. `case` is a new one, which has its facts and has not been run.
+    """The open questions, in the order in which they would be asked.
 
-    `asked` is the record of a consultation, whose answered questions are left out even where the answer was unknown.
+    `case` must have its facts, and must not have been run. `asked` is the record of a consultation. Its answered
+    questions are left out, even where the answer was "don't know".
     """
     inquiry = Inquiry(case, thorough=True)
     if asked:

@@ -11,7 +11,7 @@ def as_written(engine: Engine, premise: Condition) -> list[Condition]:
 
 
 def as_matched(engine: Engine, premise: Condition, binding: Binding) -> list[Condition]:
-    """In an order in which each part has the variables that it needs."""
+    """A premise's conjuncts, ordered so that each has the variables that it needs."""
     return engine.memo(_reordered, (id(premise), *binding), as_written(engine, premise), premise, set(binding))
 
 

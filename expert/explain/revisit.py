@@ -15,7 +15,10 @@ from expert.model.terms import Statement, meet
 
 
 def behind(case: Case, condition: Condition, answers: Sequence[Answer]) -> list[Answer]:
-    """The answers that a condition's supports rest on, for or against; or if it has none, those that stop its rules."""
+    """The answers that a condition's supports rest on, for or against.
+
+    If it has no supports, these are the answers that stop its rules.
+    """
     patterns = [atom.statement({}) for atom, _ in leaves(condition)]
     stored = [Statement(each.relation, row) for each in patterns for row in case.memory.select(*each)]
     read = (

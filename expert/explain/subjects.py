@@ -1,4 +1,4 @@
-"""What a user means by the thing they ask about."""
+"""Resolve what a user asks about, such as a bare value or a label, to a statement."""
 
 from expert.language.writing import write_statement
 from expert.model.names import fold

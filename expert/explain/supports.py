@@ -14,7 +14,7 @@ MOST_WEIGHED = 10_000
 
 
 class CountedSupports(NamedTuple):
-    """What counts towards a certainty. The reading of a recursive support is one that goes round no circle."""
+    """The supports that count towards a certainty. A recursive one comes with a well-founded evaluation."""
 
     given: list[float]
     supports: list[tuple[Support, Evaluation | None]]
@@ -36,7 +36,10 @@ class SupportFinder:
         self.allowance = MOST_WEIGHED
 
     def supports(self, statement: Statement) -> list[Support]:
-        """Those that stand: none if another value settles the term; a default only if the rest come to nothing."""
+        """A statement's effective supports.
+
+        It has none if another value settles its term. A default counts only if the other supports come to nothing.
+        """
         if statement not in self.known:
             void = not statement.relation.concluded or None in statement.row or self.memory.givens.overrides(*statement)
             found = [] if void else self.reader.supports(statement)
@@ -52,7 +55,7 @@ class SupportFinder:
         return bool(cf) or cf is CONTRADICTED
 
     def counted(self, statement: Statement) -> CountedSupports:
-        """What was given and the supports that stand. Of a cycle's, only the one that the proof goes through."""
+        """The givens and supports to show. Of the recursive supports, only the one that the proof uses is kept."""
         given = [] if None in statement.row else list(self.memory.given(*statement).values())
         supports = self.supports(statement)
         ordinary = [support for support in supports if not support.clause.recursive]
@@ -66,7 +69,10 @@ class SupportFinder:
         )
 
     def _recursive_support(self, statement: Statement) -> tuple[Support, Evaluation] | None:
-        """Weighing every match gives the shortest proof. Where they are too many, a few may give a sound one."""
+        """A recursive support with a well-founded proof, if there is one.
+
+        Looking at every match gives the shortest proof. If there are too many, the first few are tried, and then more.
+        """
         if self.allowance > 0 and statement not in self.proved:
             self._prove(statement, None, rationed=True)
         for width in 1, 8, 64, None:

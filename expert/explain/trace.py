@@ -52,7 +52,7 @@ class Firing(NamedTuple):
     reason: str
     changes: list[Change]
     actions: list[str]
-    withdrawn: list[Change]  # supports that lost their footing afterwards
+    withdrawn: list[Change]  # supports that were withdrawn afterwards
     beaten: list[str]  # its rivals in an exclusive group
 
     def to_json(self) -> dict[str, Any]:

@@ -64,7 +64,7 @@ def ordered_trials(program: Program, influence: Influence, first: Value | None, 
             given = first if isinstance(first, int | float) else None
             typical = _typical(attribute, _numbers_among(examples)) if given is None else given
             found = _numbers(attribute, _numbers_among(bounds), given, typical, far=not test)
-        case "duration" | "text":  # with no step to take from a bound, only the bounds themselves
+        case "duration" | "text":  # these have no natural step, so only the bounds are tried
             found = [bound for bound in bounds if type_of(bound).name == name]
         case _:
             assert_never(name)
@@ -97,7 +97,7 @@ def _numbers(
     elif typical is not None and 0 in bounds:  # `amount > 0` is not met by a loan of 1
         found.append(typical)
     centre = typical if typical is not None else _GUESSES[0] if far else 0
-    by_magnitude = far and given is None and centre > 0  # or the smallest guess would always come first
+    by_magnitude = far and given is None and centre > 0  # otherwise the smallest guess would always come first
 
     def remoteness(number: Number) -> tuple[float, float]:
         ratio = abs(log10(number) - log10(centre)) if by_magnitude and number > 0 else inf

@@ -14,7 +14,7 @@ LONGEST_CHAIN = 12
 
 
 def why(need: OpenGoal, goals: Sequence[Atom]) -> Explanation:
-    """The question at the end of a need's path, and below it each rule that waits on the one before."""
+    """Explain a question: it is the root, and each step below it is a rule that waits on the step before."""
     question: Question = need.path()[-1].question
     gettext, links = question.presenter.language.gettext, _links(need, goals)
     heading = (

@@ -74,7 +74,7 @@ class FailureProver(Prover):
         return step
 
     def _afford(self, statement: Statement, rules: int) -> bool:
-        """Whether some more rules may still be examined. If so, they are counted."""
+        """Whether the budget allows some more rules to be examined. If it does, they are charged to it."""
         if rules > 1 and statement not in self.written:
             if rules > self.allowance:
                 return False
@@ -180,7 +180,8 @@ class FailureProver(Prover):
             return step
         with self._within(threshold, False):
             readings = [self.reader.read(part, binding, threshold) for part in parts]
-            if any(reading.cf <= bar(threshold) for reading in readings):  # what the conclusion reads is then no matter
+            # Once a condition has failed, what the conclusion reads does not matter.
+            if any(reading.cf <= bar(threshold) for reading in readings):
                 readings = [each for each in readings if not (wording.is_fetch(each) and each.cf > bar(threshold))]
             step.children = [child for reading in readings for child in self.conjuncts(reading, depth + 1)]
         if all(child.holds for child in step.children):
@@ -211,7 +212,7 @@ class FailureProver(Prover):
             return super().exceptions(reading, depth)
 
     def condition(self, reading: Evaluation, depth: int) -> ProofStep:
-        """What a failed comparison or denial reads is what stands in the way, so it is proved."""
+        """Explain a condition. A failed comparison or denial is stopped by what it reads, so that is proved."""
         if isinstance(reading.condition, Atom | And | Or | AtLeast | Weighted):  # these fail for want of belief
             return super().condition(reading, depth)
         if reading.cf > bar(self.threshold) and not self.in_obstacle:

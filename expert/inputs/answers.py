@@ -1,8 +1,8 @@
-"""Answers as people type them (`yes 0.7`, `probably`, `clear CF 0.9`, `2`, `fever, cough`), and as they are kept.
+"""Parse answers as people type them: `yes 0.7`, `probably`, `clear CF 0.9`, `2`, `fever, cough`.
 
-The form that is kept is in English, names each value in full and gives each certainty as a number. It is read back
-with `typed` off, so that it cannot turn into a menu number or the beginning of another value when the rulebase is
-edited, nor into another number when its LANGUAGE is.
+Each answer is stored in a canonical form, which is in English, names each value in full and gives each certainty as a
+number. That form is read back with `typed` off. So editing the rulebase cannot turn a stored answer into a menu number
+or into an abbreviation of another value, and changing its LANGUAGE cannot change a stored number.
 """
 
 from collections.abc import Iterable, Sequence
@@ -36,7 +36,7 @@ NONE = "none"
 
 
 class ParsedAnswer(NamedTuple):
-    """An answer in the form that is kept, the statements that it gives, and its parts."""
+    """An answer's canonical text, the statements that it gives, and its values with their certainties."""
 
     text: str
     givens: Sequence[Given] = ()
@@ -59,7 +59,7 @@ class AnswerReader:
         self.phrases = Phrases(vocabulary, presenter)
 
     def read(self, question: Question, text: str, typed: bool = True) -> ParsedAnswer:
-        """A line that a person has typed, or else an answer as it is kept."""
+        """Parse a line that a person has typed or, with `typed` off, an answer in canonical form."""
         text = text.strip()
         self._check_length(text)
         if not typed and is_unknown(text):
@@ -162,7 +162,10 @@ class AnswerReader:
         raise InputError(gettext("'%(text)s' is not yes or no", text=text), hint=hint)
 
     def _names_value(self, menu: Menu, text: str) -> bool:
-        """Whether an answer is a value, and so no yes or no. `1 probably` is one, unless the options are names."""
+        """Whether an answer names a value, and is not a yes or a no.
+
+        `1 probably` names the value 1, unless the menu is numbered.
+        """
         is_number = any(numeral(value) is not None for value, _ in self.phrases.readings(text))
         return menu.spells(text) or (is_number and not is_numbered(menu.options))
 
@@ -272,7 +275,7 @@ class AnswerReader:
         return near and self.language.gettext("Did you mean '%(text)s'?", text=near)
 
     def _likeliest(self, text: str, numbers: bool) -> Reading:
-        """The reading of a name that no menu holds. The 1 in `organism 1` is always part of the name."""
+        """Split a text that is on no menu into a name and a certainty. The 1 in `organism 1` is part of the name."""
         literal, *others = self.phrases.readings(text)
         if self.phrases.is_name(text):
             return literal
@@ -324,7 +327,7 @@ class AnswerReader:
         return ParsedAnswer(self._written(stored, plain=NONE), givens, shown)
 
     def _given(self, question: Question, value: Value, cf: float) -> list[Given]:
-        """Digits that are still text here were in quotes or on the menu, and so stay text."""
+        """The statements that one value gives. Digits that were quoted or chosen from the menu stay text."""
         is_quoted = isinstance(value, str) and (value in question.options or numeral(value) is not None)
         origin = Origin.QUOTED if is_quoted else Origin.TYPED
         return given(self.vocabulary, question.attribute, question.args, value, cf, origin=origin)
@@ -347,7 +350,7 @@ class AnswerReader:
                 raise InputError(gettext("%(term)s runs from %(low)s to %(high)s, so it cannot be %(value)s", **values))
 
     def _written(self, entries: Iterable[Entry], plain: str = "") -> str:
-        """Values as they are kept: in quotes wherever they could be read as something else."""
+        """Values in canonical form, with quotes wherever they could be read as something else."""
 
         def written(value: Value) -> str:
             quoted = plain if value == plain != "" else quote(value)

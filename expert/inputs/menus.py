@@ -16,7 +16,10 @@ def is_numbered(options: Sequence[Value]) -> bool:
 
 
 class Menu:
-    """`names` gives each option's spellings, its label first. Only a `typed` answer may be a number or a beginning."""
+    """The options of one question. `names` gives each option's spellings, with its label first.
+
+    Only a `typed` answer may choose an option by its number or by its first letters.
+    """
 
     def __init__(self, phrases: Phrases, names: Mapping[Value, Sequence[str]], typed: bool) -> None:
         self.phrases, self.typed = phrases, typed

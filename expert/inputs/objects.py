@@ -81,7 +81,7 @@ class _Reading:
             self.found += given(self.vocabulary, attribute, args, found, cf, None, self.origin)
 
     def _record(self, attribute: Attribute, args: Row, record: Mapping[object, object], cf: float) -> None:
-        """A mapping is values with their certainties if its keys are the attribute's values, and else a record."""
+        """Read a mapping: as values with certainties if its keys are the attribute's values, and else as a record."""
         vocabulary, term = self.vocabulary, show_term(attribute.name, args)
         paths, only_known = vocabulary.paths, not (attribute.has_values or attribute.bare or vocabulary.owns(attribute))
         if (record or not only_known) and all(self._is_value(attribute, key) for key in record):

@@ -39,7 +39,10 @@ class Phrases:
         self._denials = {"not", *_spellings(gettext("not"))}
 
     def is_unknown(self, text: str, despite_author: bool = False) -> bool:
-        """Whether a text says "don't know". One of the author's certainty words does not, where it could be meant."""
+        """Whether a text says "don't know".
+
+        If the author has made the same words a certainty word, they count only with `despite_author`.
+        """
         return fold(text) in self._unknown and (despite_author or fold(text) not in self._own)
 
     def without_unknown(self, text: str) -> str | None:
@@ -59,7 +62,10 @@ class Phrases:
         return self._words.get(fold(text), self.vocabulary.word(text))
 
     def truth(self, text: str) -> float | None:
-        """The certainty that a yes, a no or a certainty word stands for. A no that is the word for 0 is a no."""
+        """The certainty that a yes, a no or a certainty word stands for.
+
+        "no" is a denial even if the author has also made it the word for 0.
+        """
         found = truth_of(self.vocabulary, text)
         word = self._words.get(fold(text))
         return found or word or self._truths.get(fold(text), word if found is None else found)
@@ -102,7 +108,7 @@ class Phrases:
         return [item for item in found if item]
 
     def _with_points(self, text: str) -> str:
-        """Certainties such as `0,8` are read where the language writes decimals so; elsewhere they are refused."""
+        """Rewrite a certainty such as `0,8` with a point, or refuse it if the language has no decimal comma."""
         pattern = f"{QUOTED}|{_COMMA_CERTAINTY}"
         if "," in self.language.number("0.5"):
             return re.sub(pattern, lambda found: f"{found[1]}.{found[2]}" if found[1] else found[0], text)

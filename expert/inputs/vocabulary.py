@@ -1,4 +1,4 @@
-"""The names of a rulebase, or of one case on top of a rulebase's."""
+"""The symbol table: the attributes and spellings of a rulebase, or those that one case adds to them."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -54,7 +54,7 @@ class Vocabulary:
         self.parent = parent
         self.attributes: dict[str, Attribute] = {}  # by first spelling
         self.spellings: dict[str, str] = {}  # folded name to first spelling
-        self.met: dict[str, str] = {}  # the same by exact text, to fold each only once
+        self.met: dict[str, str] = {}  # exact text to first spelling, so that each is folded only once
         self.verbatim: set[str] = set()  # texts that keep their own spelling: look-alikes, and a program's ids
         self.words: dict[str, float] = parent.words if parent else dict(WORDS)
         self.functions: dict[str, Callable[..., Read]] = parent.functions if parent else {}
@@ -82,7 +82,7 @@ class Vocabulary:
         return spelled
 
     def keep(self, text: str) -> str:
-        """The same for a program's text, which changes only to match a name that the rulebase has."""
+        """The spelling in which memory holds a program's text. It changes only to match a name in the rulebase."""
         if not self.parent or fold(text) in self.parent.spellings:
             return self.spell(text)
         if self.spellings.setdefault(fold(text), text) != text:

@@ -21,7 +21,7 @@ _new: Callable[[type[T], tuple[Any, ...]], T] = tuple.__new__  # type: ignore[as
 
 
 class _Several(NamedTuple):
-    """Nodes on their way to the item that holds them."""
+    """A list of nodes, passed up to the callback of the item that holds them."""
 
     nodes: tuple[Any, ...]
     span: Span
@@ -52,7 +52,7 @@ def _text(token: Token) -> Quoted:
 
 
 def _path(token: Token) -> Quoted:
-    r"""A file's name has no escapes, so that "data\new.csv" holds no line break."""
+    """A quoted file name. It has no escapes, so a backslash in it is only a backslash."""
     return Quoted(token.span.text[1:-1], token.span)
 
 

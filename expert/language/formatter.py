@@ -103,7 +103,7 @@ def _line_starts(item: Item) -> list[int]:
 
 
 def _require_same(before: Document, after: Document) -> None:
-    """The file may be about to be overwritten, so a name that reads differently in its new place must not pass."""
+    """Refuse output that does not parse to the same tree, since it may be about to overwrite the file."""
     printed = iter(after.items)
     for item in before.items:
         if syntax.shape(item) != syntax.shape(next(printed, None)):

@@ -25,7 +25,7 @@ class _Bracket(NamedTuple):
     """An open parenthesis."""
 
     holds: Contents
-    depth: int  # of what stands inside it
+    depth: int  # the depth of nesting inside it
 
 
 class Lexer:
@@ -66,7 +66,10 @@ class Lexer:
         return token
 
     def _nest(self, token: Token) -> None:
-        """A prefix reaches to the end of its operand. The limit keeps all later recursion within Python's."""
+        """Track the depth of nesting, and refuse one that would overflow Python's stack in later passes.
+
+        A prefix such as NOT adds one level, up to the end of its operand.
+        """
         if token.type in _PREFIXES:
             self.depth += 1
         elif token.type in _OPERANDS or token.type == "CLOSE":
@@ -125,7 +128,7 @@ class Lexer:
         return self._name() if "NAME" in wanted else self._keyword(word.rstrip("."), end, wanted)
 
     def _title(self) -> Token | None:
-        """Only a rule's name may stand on the line below its keyword: below a block's stands its first item."""
+        """The name after a keyword. Only a rule's may be on the next line, since a block's first item stands there."""
         found = self._match(spellings.TABLE_TITLE if self.keyword == "DECISIONS" else spellings.TITLE)
         if not found or not found[0] or (self.keyword != "RULE" and self._starts_line()):
             return None

@@ -29,7 +29,10 @@ class Parsed(NamedTuple):
 
 
 def _continues(opener: Token, read: list[Token], wanted: Container[str]) -> bool:
-    """Whether a word that can begin an item belongs to the one being read. LALR's lookaheads alone say so too often."""
+    """Whether a keyword that can begin an item belongs to the item being read.
+
+    The LALR lookahead sets alone would allow that in too many places.
+    """
     return opener.type in wanted and (not read or read[0].type in ("RULE", "RULE_LABEL", "DECISIONS"))
 
 

@@ -1,6 +1,6 @@
-"""The syntax tree of the plainest kind of fact, such as `age(Ann) is 42 CF 0.9`, without the parser.
+"""A fast path: build the syntax tree of a plain fact, such as `age(Ann) is 42 CF 0.9`, with one regular expression.
 
-It is several times faster, which counts when facts come one at a time or by the thousand.
+A file of such facts loads about three times as fast as through the parser, which reads all other text.
 """
 
 from expert.language.spellings import lazy

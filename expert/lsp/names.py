@@ -23,7 +23,11 @@ def identity(occurrence: Occurrence) -> Hashable:
 
 
 def references(project: Project, file: OpenFile, name: Occurrence) -> list[Occurrence]:
-    """A variable's are in its own rule. Others are in every rulebase that shares a file in which the name stands."""
+    """Every occurrence of a name.
+
+    A variable is looked for in its own rule. Any other name is looked for in every rulebase that shares a file in which
+    it stands.
+    """
     if name.kind == Reading.VARIABLE:
         return _variables(file, name)
     found: dict[tuple[Path, int], Occurrence] = {}

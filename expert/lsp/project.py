@@ -70,7 +70,7 @@ class Project:
 
     def __init__(self) -> None:
         self.folders: list[Path] = []
-        self.texts: dict[Path, str] = {}  # of the open files
+        self.texts: dict[Path, str] = {}  # the editor's text of each open file
         self._on_disk: list[Path] = []
         self._includes: dict[Path, list[Path]] = {}
         self._analyses: dict[Path, tuple[EditedFiles, Analysis]] = {}
@@ -137,7 +137,7 @@ class Project:
         return OpenFile(path, source, analysis, rulebase)
 
     def analyses_around(self, paths: Iterable[Path]) -> Iterator[Analysis]:
-        """Those of the rulebases that hold some files, and of their files of facts."""
+        """The analyses of the rulebases that hold some files, and of those rulebases' files of facts."""
         roots = {root for path in paths for root in self.roots(path)}
         yield from (self.compiled(root)[1] for root in roots)
         for path in dict.fromkeys([*self._known(".facts"), *(each for each in paths if each.suffix == ".facts")]):

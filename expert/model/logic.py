@@ -224,7 +224,7 @@ def conjoin(parts: Iterable[Condition]) -> Condition:
 
 
 def fetching(condition: Condition, expressions: list[Expression]) -> Condition:
-    """A condition that also fetches the terms which the expressions read."""
+    """A condition extended to bind the values of the terms that some expressions read."""
     return conjoin([condition, Constraint(tuple(expressions), ())]) if sources(expressions) else condition
 
 

@@ -72,7 +72,7 @@ class Rule:
         self.priority: float = 0
         self.threshold: float | None = None  # as set for the rule, its group or its file
         self.each: tuple[Var, ...] = ()
-        self.variables: tuple[Var, ...] = ()  # those that have a value in every match
+        self.variables: tuple[Var, ...] = ()  # the variables that have a value in every match
         self.syntax: Any = None  # the rule as it was parsed, for the printer
         self.printed = ""  # its text, once an explanation has quoted it
         self.because = ""

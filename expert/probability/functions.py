@@ -50,7 +50,7 @@ class NetworkFunction(Function):
 
 
 def _by_information(observed: Observed, terms: Sequence[Term], question: "StatisticQuery | None") -> Iterator[Term]:
-    """The askable variables, most informative first. Those that inform only once others are known come last."""
+    """The askable variables, by information gain. Those that inform only once others are known come last."""
     subject, given = question[:2] if question else (None, None)
     names = [term.name for term in terms] if subject is None else [mention.variable for mention in mentions(subject)]
     targets = subject if isinstance(subject, bayes.Formula) else names

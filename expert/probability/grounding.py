@@ -46,11 +46,11 @@ def sample_links(relation: Relation, args: Row) -> str | None:
 
 
 class Ground:
-    """A network, and the term that each of its variables is."""
+    """A ground network, with the term that each of its variables stands for."""
 
     def __init__(self, network: bayes.Network, terms: Iterable[Term], missing: Mapping[Term, list[Statement]]) -> None:
         self.network, self.terms = network, {term: term.name for term in terms}
-        self.known: Mapping[Term, object] = self.terms  # those about individuals whom the facts name
+        self.known: Mapping[Term, object] = self.terms  # the terms about individuals whom the facts name
         self.missing = missing  # the links that were not known
         self.priors = Marginals(network, {})
 
@@ -72,7 +72,7 @@ class Marginals(dict[str, bayes.Distribution]):
 
 
 class Scheme:
-    """The definitions of one network. It is `relational` if the facts decide which variables it has."""
+    """The definitions of one network's variables. It is `relational` if the facts decide which variables exist."""
 
     def __init__(
         self, name: str, definitions: Sequence[Definition], chances: Mapping[str, Chance], vocabulary: Vocabulary

@@ -12,9 +12,10 @@ from expert.values import NUMBER, Value
 
 
 class Chance:
-    """An attribute whose terms are network variables.
+    """An attribute whose terms are variables of a network.
 
-    Facts and conclusions go to its `evidence`. What conditions read, its `beliefs`, is derived from all the evidence.
+    Facts and conclusions go into its `evidence` relation. Conditions read its `beliefs`, which are derived from all the
+    evidence.
     """
 
     def __init__(self, name: str, attribute: Attribute) -> None:

@@ -53,7 +53,7 @@ def _line(label: str, estimate: bayes.Estimate, bars: bool) -> Working:
 
 
 def short(number: float) -> str:
-    """Four digits, or as many more as it takes to keep every whole digit and not to pass for 1."""
+    """A number to four digits, or to more if it would otherwise lose a whole digit or show as 1."""
     number = float(f"{number:.12g}")
     texts = (f"{number:.{digits}g}" for digits in range(4, 13))
     return next((text for text in texts if text != "1" and "e+0" not in text), f"{number:.12g}")

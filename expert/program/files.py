@@ -17,7 +17,7 @@ class Files:
     def __init__(self, main: Source, encoding: str = "utf-8-sig") -> None:
         self.main, self.encoding = main, encoding
         self.read: dict[Path, Any] = {}
-        self.digests: list[bytes] = []  # of the files that are not rule text, as they were when read
+        self.digests: list[bytes] = []  # hashes of the files that are not rule text, as they were when read
 
     def get(self, path: Path, load: Callable[[Path], T]) -> T:
         if path not in self.read:

@@ -31,7 +31,7 @@ class Head:
         self.relation, self.pattern = relation, pattern
         self.clauses: list[Clause] = []
         self.below: dict[Head, None] = {}
-        self.rank = 0  # of its stratum
+        self.rank = 0  # its stratum's place in the order
         self.shared = False  # whether another head can conclude some of the same statements
 
     def __str__(self) -> str:

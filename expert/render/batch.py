@@ -86,7 +86,7 @@ def _confusion(score: Score) -> Iterator[Line]:
 
 
 def _classes(score: Score) -> Iterator[Line]:
-    """All of them if they are few, and otherwise those with the lowest F1."""
+    """A line of scores for each class or, if there are many, for those with the lowest F1."""
     classes = list(score.classes.items())
     if len(classes) > _MOST_CLASSES:
         classes.sort(key=lambda entry: (entry[1].f1, -entry[1].expected))

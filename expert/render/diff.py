@@ -10,7 +10,7 @@ from expert.render.console import Line, spaced
 from expert.render.views import aligned, heading, left_out
 
 _SEE_ALL = "--all shows them"
-_MOST_LINES = 5  # of one change, such as the rows of a table of facts
+_MOST_LINES = 5  # lines shown for one change, such as the rows of a table of facts
 _MOST_CAUSES = 3
 
 

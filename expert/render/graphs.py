@@ -112,7 +112,7 @@ def _distribution(chances: Mapping[Any, float], tone: Tone) -> list[list[str]]:
 
 
 def _percent(chance: float) -> str:
-    """Only certainty is shown as 0% or 100%."""
+    """A probability as a percentage. Only exact 0 and 1 are shown as 0% and 100%."""
     if 0 < min(chance, 1 - round(chance, 12)) < 0.0005:
         return "<0.1%" if chance < 0.5 else ">99.9%"
     return f"{chance:.1%}"

@@ -16,7 +16,7 @@ _Column = list[Piece]
 
 
 def orders(traces: Mapping[str, Sequence[Firing]], width: int, most: int | None, how: str) -> Iterator[Line]:
-    """A column for each strategy. If they do not fit the width, those that fire alike share one."""
+    """The firing orders, a column for each strategy. If they are too wide, strategies that agree share a column."""
     fired = {name: tuple(str(firing.conflict_set[0]) for firing in trace) for name, trace in traces.items()}
     cycles = list(zip_longest(*fired.values(), fillvalue=""))
     if not cycles:

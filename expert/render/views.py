@@ -136,7 +136,7 @@ def _remark(headline: Headline, plain: bool, language: Language) -> str:
 def contradictions(
     found: "Sequence[Contradiction]", most: int | None = MOST_SHOWN, how: str = "", language: Language = PLAIN
 ) -> Iterator[Line]:
-    """With the names of the rules behind each side; and first as a sentence, in a language other than English."""
+    """The contradictions, with the rules behind each side. Outside English, a translated sentence comes first."""
     if found:
         yield heading(language.gettext("Contradictions"), "bold red")
         for each in found[:most]:
@@ -204,7 +204,7 @@ def difference(
 
 
 def diagnostics(found: Iterable[Diagnostic], label: str = "", style: str = "yellow") -> Iterator[Line]:
-    """Each with its place, the line with a caret, and the likely fix. A `label` is a word such as "warning"."""
+    """Each diagnostic with its place, its line, a caret and its hint. A `label` is a word such as "warning"."""
     for each in found:
         message, span, hint = each.message, each.span, each.hint
         yield Line((f"{span}: " if span else "", "bold"), (f"{label}: " if label else "", style), message, hang="  ")

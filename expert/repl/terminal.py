@@ -31,7 +31,7 @@ _AFTERWARDS = "summary, how, why not, what if, change, save, help, quit"
 
 
 class Terminal:
-    """History is kept in memory only: answers may be private."""
+    """Reads lines at a prompt. Its history is kept in memory only, since answers may be private."""
 
     interactive = True
 

@@ -94,7 +94,7 @@ class _DecisionTable:
             raise InputError("this column is neither a condition nor a conclusion", title.span, hint)
 
     def variables(self) -> list[Expr]:
-        """Those in the THEN headers, for each value of which a FIRST table has its own winner."""
+        """The variables in the THEN headers. A FIRST table has one winning row for each of their values."""
         nodes = [node for term in self.columns["THEN"].values() for node in syntax.walk(term)]
         return list({node.text: node for node in nodes if isinstance(node, syntax.VariableName)}.values())
 

@@ -113,9 +113,9 @@ class _WeightTable:
                     yield Weight(*names, certainty, row)
 
     def _wide(self, key: int, by_evidence: bool) -> Iterator[Weight]:
-        """Remarks are passed over, and so are codes and row numbers to the left of the key.
+        """The weights of a wide table. Remarks are skipped, and so are codes and row numbers left of the key.
 
-        A column such as `source of pain` only sounds like a remark, so its cells decide.
+        A title such as `source of pain` only sounds like a remark, so the cells below it decide.
         """
         columns = [
             k

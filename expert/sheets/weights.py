@@ -35,7 +35,7 @@ def expand_weights(item: WeightsItem, files: FileCache, rulebase: Sequence[Item]
 
 
 def evidence_name(item: WeightsItem, text: str) -> str:
-    """A database numbers its symptoms and its diseases alike, so the symptom 3 is called `symptom 3`."""
+    """The name of a piece of evidence. Symptom 3 is called `symptom 3`, since disease 3 may exist too."""
     return f"{item.evidence.text} {text}" if text.isdigit() else text
 
 
@@ -83,6 +83,6 @@ def _form(item: WeightsItem, inputs: dict[str, Word], rulebase: Sequence[Item]) 
 
 
 def _title(evidence: str, span: Span, rulebase: Sequence[Item]) -> Quoted:
-    """In another language the author's own word stands alone."""
+    """The default title of the form. In a language other than English it is only the author's word."""
     is_english = not any(isinstance(item, syntax.LanguageItem) for item in rulebase)
     return Quoted(evidence[:1].upper() + evidence[1:] + ": which of these apply?" * is_english, span)

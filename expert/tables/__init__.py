@@ -1,4 +1,7 @@
-"""Tables as files. Nothing named here imports Polars; `reading` and `writing`, which stream chunks, do."""
+"""Read and write table files: CSV, TSV, JSON Lines, Parquet and Excel.
+
+Importing this package does not import Polars. Its modules `reading` and `writing`, which stream chunks, do.
+"""
 
 from expert.tables.grid import Grid, read_grid
 from expert.tables.layout import Layout

@@ -10,7 +10,7 @@ import polars as pl
 from expert.tables.layout import DataType, Layout
 
 CHUNK_CELLS = 4_000_000
-BLOCK_CHARS = 8_000_000  # of text, parsed at a time
+BLOCK_CHARS = 8_000_000  # how much text is parsed at a time
 
 
 class Chunk(NamedTuple):

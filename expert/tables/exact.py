@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import polars as pl
 
-_DECIMAL_DIGITS = 38  # that Polars and Parquet hold
+_DECIMAL_DIGITS = 38  # the most that Polars and Parquet hold
 
 
 def decimal_type(columns: Iterable[pl.Series]) -> pl.DataType:
@@ -28,7 +28,7 @@ def common_type(dtypes: set[pl.DataType], columns: Iterable[pl.Series]) -> pl.Da
 
 
 def conformed(frame: pl.DataFrame, schema: Mapping[str, pl.DataType]) -> pl.DataFrame:
-    """A number goes by way of its digits, since a float stands for the decimal that it prints as."""
+    """Cast a frame to a schema. Numbers go by way of text, since a float stands for the decimal it prints as."""
     return frame.with_columns(
         (_digits(pl.col(name)) if frame.schema[name].is_numeric() else pl.col(name)).cast(dtype)
         for name, dtype in schema.items()

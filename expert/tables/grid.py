@@ -143,5 +143,5 @@ def _typed(name: str, format: str, encoding: str) -> Grid:
 
 
 def _unambiguous(number: str, decimal: str) -> str:
-    """Where typed cells have decimal commas, a stored 1.234 must not pass for thousands."""
+    """Add a zero to a stored 1.234, so that it is not read as thousands in a table with decimal commas."""
     return number + "0" if decimal != "." and re.search(r"\.[0-9]{3}$", number) else number

@@ -36,7 +36,7 @@ _TYPES = {type(None): pl.Null(), bool: pl.Boolean(), int: pl.Int64(), Decimal: p
 
 
 def read(text: TextIO, name: str) -> tuple[Layout, Chunks]:
-    """A key may first appear on the last line, so one pass finds the columns and another reads them."""
+    """Read a file in two passes, since a key may first appear on the last line. The first finds the columns."""
     schema: dict[str, pl.DataType] = {}
     long: set[str] = set()
     for lines in _blocks(text, _INFER_ROWS):

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 DataType: TypeAlias = "pl.DataType | DataTypeClass"
 """Polars takes a type either as an instance or as its class."""
 
-SAMPLE_CHARS = 250_000  # of the start of a file, which settle its layout
+SAMPLE_CHARS = 250_000  # how much of a file is read to find its layout
 HEADER_ROWS = 100  # the header is among this many rows, not counting empty ones
 
 FORMATS = ("csv", "tsv", "parquet", "jsonl", "xlsx")
@@ -44,7 +44,7 @@ class Layout(NamedTuple):
 
     format: str = "csv"
     header: tuple[str, ...] = ()  # as written: names may be padded, empty or repeated
-    header_line: int = 0  # or sheet row; 0 in formats that have none
+    header_line: int = 0  # the header's line or sheet row; 0 in formats that have none
     separator: str = ","
     marks: tuple[frozenset[str], ...] = ()  # the decimal marks that each column's cells show
     newline: str = "\n"

@@ -1,4 +1,4 @@
-"""Parquet."""
+"""Read and write Parquet files in chunks."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -31,7 +31,7 @@ def read(path: Path) -> tuple[Layout, Chunks]:
 
 
 def write(path: Path, header: list[str], frames: Iterable[pl.DataFrame]) -> None:
-    """Polars cannot append to a Parquet file, so the chunks wait beside it as Arrow files."""
+    """Write chunks to one file. Polars cannot append to Parquet, so they are first stored beside it as Arrow files."""
     parts: list[Path] = []
     types: dict[str, set[pl.DataType]] = {}
     rows = 0

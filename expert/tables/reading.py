@@ -29,8 +29,8 @@ class OpenTable:
 
     name: str
     layout: Layout
-    file: os.stat_result | None  # of the regular file behind it, if there is one
-    sheet: Worksheet | None  # of a workbook
+    file: os.stat_result | None  # the status of the regular file behind it, if there is one
+    sheet: Worksheet | None  # only for a workbook
     _chunks: Chunks
 
     @property

@@ -48,7 +48,7 @@ def records(lines: Iterable[str], separator: str, name: str, first_line: int = 1
     opening = ""
 
     def unpadded() -> Iterator[str]:
-        """People type spaces around a quoted cell, which `csv` would take for part of it."""
+        """The lines without spaces around quoted cells, which `csv` would take for part of the cell."""
         nonlocal opening
         for text in lines:
             if opening:

@@ -29,8 +29,8 @@ from expert.tables.worksheets import (
 
 MAX_SHEET_ROWS, MAX_SHEET_COLUMNS, MAX_SHEET_CELL_CHARS = 1_048_576, 16_384, 32_767  # Excel's own
 
-_DIGITS = 15  # that a workbook keeps of a number
-_SAMPLE_CELLS = 1000  # of a column, which show its decimal mark
+_DIGITS = 15  # the significant digits that a workbook keeps
+_SAMPLE_CELLS = 1000  # how many of a column's cells are looked at for its decimal mark
 _NUMERAL = re.compile(r"(?!-0*[.,]?0*$)-?(?:0|[1-9][0-9]*)(?:([.,])([0-9]+))?")
 _DATE_STYLES = {
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
@@ -65,7 +65,7 @@ def _series(cells: Sequence[Cell | Percentage]) -> pl.Series:
 
 
 def _numbers(column: pl.Series) -> pl.Series:
-    """A workbook stores whole numbers as floats."""
+    """A column of numbers, as integers if all are whole. A workbook stores every number as a float."""
     if ((column == column.round()) & (column.abs() <= 2**53)).all():
         return column.cast(pl.Int64)
     noisy = column.cast(pl.String).str.contains("(?:00|99)[0-9]{1,2}(?:e|$)").arg_true()
@@ -91,7 +91,7 @@ def losses(sheet: Worksheet, layout: Layout) -> list[str]:
 
 
 def write(path: Path, header: list[str], chunks: Iterable[Chunk], source: Layout, original: Worksheet | None) -> None:
-    """`original` is the sheet that was read, if one was. Its cells keep their types and number formats."""
+    """Write a workbook. If the table was read from the sheet `original`, its cells keep their types and formats."""
     book = require("xlsxwriter").Workbook(path, {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True})
     writer = _SheetWriter(book, source, original)
     try:

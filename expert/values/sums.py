@@ -53,9 +53,9 @@ class _Others:
     def __init__(self) -> None:
         self.digits = Decimal(0)
         self.precisions: Counter[int] = Counter()
-        self.size = Decimal(0)  # of the long numbers, whose rounding errors may be all that a sum leaves
+        self.size = Decimal(0)  # the long numbers' total magnitude, which bounds the rounding error
         self.rest: Value = 0  # the sum of those that are not numbers
-        self.count = 0  # and how many of them there are
+        self.count = 0  # how many addends are not numbers
 
     def add(self, addend: Value, times: int) -> None:
         if isinstance(addend, int | float):

@@ -50,8 +50,10 @@ class Calculator:
         return reduce(np.logical_and, [self.compare(*link) for link in links])
 
     def operate(self, sign: str, a: Column, b: Column) -> Column:
-        """A result with too many digits for a float, such as most quotients, is left pending: an estimate of it will
-        settle nearly every comparison.
+        """Apply an arithmetic operator.
+
+        A result with too many digits for a float, such as most quotients, is left pending. An estimate of it settles
+        nearly every comparison.
         """
         codes, operator = self.codes, OPERATORS[sign]
         if sign not in "+-*/" or not varies((a, b)):
@@ -132,11 +134,11 @@ class Calculator:
         return choose(mask, self.codes.encode(one), self.codes.encode(other))
 
     def add_up(self, addends: Sequence[tuple[Column, Column]]) -> Column:
-        """The sum of (number, where it counts)."""
+        """The sum of some addends. Each is a number with a mask of the cases in which it counts."""
         return reduce(partial(self.operate, "+"), [self._choose(counts, value, 0) for value, counts in addends], 0)
 
     def aggregate(self, function: str, members: Sequence[tuple[Column, Column]]) -> tuple[Column, Column]:
-        """An aggregate of (value, where it is a member), and where it has a result."""
+        """An aggregate, and a mask of the cases in which it has a result. Each member is a value with a mask."""
         count: Column = self.add_up([(1, counts) for _, counts in members])
         if function == "COUNT":
             return count, True

@@ -46,7 +46,10 @@ def estimate(sign: str, a: Bounds, b: Bounds) -> Bounds:
 
 
 def exactly(sign: str, a: Floats | float, b: Floats | float) -> tuple[Floats, Mask]:
-    """The result, and where it is sure: there, operands and result are whole numbers over a power of ten."""
+    """The result of an operator, and a mask of the cells in which it is exact.
+
+    It is exact where the operands and the result are whole numbers over a power of ten.
+    """
     first, second = _places(a), _places(b)
     if sign != "*":
         first = second = max(first, second)
@@ -66,7 +69,7 @@ def exactly(sign: str, a: Floats | float, b: Floats | float) -> tuple[Floats, Ma
 
 
 def rounded(number: Bounds, places: int) -> tuple[Floats, Mask]:
-    """ROUND to 0 places or more, and where it is sure: there, the number is not too near a half."""
+    """ROUND to 0 places or more, and a mask of the cells in which that is sure because the number is not near a half."""
     scale = 10.0**places
     scaled = number.middle * scale
     whole = np.rint(scaled)

@@ -24,7 +24,7 @@ from expert.program.order import Head, Stratum
 from expert.uncertainty.certainty import CERTAIN, Calculus, ProductCalculus
 from expert.values import Value
 
-_MOST_ROUNDS = 1000  # of a cycle; a case that is still changing is given up
+_MOST_ROUNDS = 1000  # a case whose cycle is still changing after so many is given up
 _NOISE = 1e-14
 
 _Offer = tuple[Row, Column, Clause | None]

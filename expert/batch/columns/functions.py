@@ -1,7 +1,8 @@
 """Totals, defaults, exclusive groups and other `Function`s, for a block of cases.
 
-The common ones have a version for columns, here or in their own `columns` method. Any other is called as for a single
-case, once for each distinct combination of what it reads.
+The general way is `_each_distinct`, which calls the single case's function once for each distinct combination of what
+it reads. Common functions also have a vectorised form, in `_FORMS` or in their own `columns` method. Those forms are
+fast paths, and give up any case in which they might differ.
 """
 
 from collections.abc import Callable, Mapping

@@ -75,7 +75,10 @@ class Layers:
         ]
 
     def _looked_up(self, layers: list[Layer], pattern: Pattern) -> list[Layer]:
-        """A join with a large table of facts: each case takes the rows for its own key, so few layers are needed."""
+        """A fast path for a join with a large table of facts.
+
+        Each case takes only the rows for its own key, so a few layers replace one for every row.
+        """
         key = next((k for k, column in enumerate(pattern) if isinstance(column, np.ndarray)), None)
         if key is None:
             return layers
@@ -178,7 +181,7 @@ class ColumnMemory:
         return self.givens[relation].select(pattern) if relation in self.givens else []
 
     def overridden(self, relation: Relation, row: Row) -> Column:
-        """Where another value settles this statement's term."""
+        """A mask of the cases in which another given value settles this statement's term."""
         found: Column = False
         if relation.valued and relation in self.givens:
             for other, cf in self.given(relation, (*row[:-1], None)):

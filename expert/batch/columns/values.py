@@ -60,7 +60,7 @@ class Codes:
         self.measures = np.zeros((3, 0))  # for each value: its number, its day and whether it is text
         self.postponed: list[_Postponed] = []
         self.starts: list[int] = []  # the number of each one's first result
-        self.estimates = np.zeros((2, 1024))  # of every pending number, with room to grow
+        self.estimates = np.zeros((2, 1024))  # each pending number's middle and error, with room to grow
         self.count = 0
         self.computed: dict[int, Value] = {}
 
@@ -173,7 +173,7 @@ class Codes:
         return found
 
     def same(self, first: Column, second: Column) -> Column:
-        """Where two values, or two rows, are equal."""
+        """A mask of the cases in which two values, or two rows, are equal."""
         if type(first) is tuple and type(second) is tuple:
             found: Column = len(first) == len(second)
             for one, other in zip(first, second, strict=False):
@@ -249,7 +249,7 @@ def where(mask: Column, cf: Column) -> Column:
 
 
 def choose(mask: Column, one: Column, other: Column) -> Column:
-    """As `np.where`, but a plain value where all three are."""
+    """As `np.where`, but the result is a plain value if all three arguments are."""
     found: Column = np.where(mask, one, other)
     return found[()]
 
@@ -277,12 +277,12 @@ def distinct(columns: Sequence[NDArray[np.generic]], size: int) -> tuple[NDArray
 
 
 class Choices:
-    """Turns a term's values into layers, where each case has one of some `alternatives` (such as a distinct cell).
+    """Builds a term's layers when each case has one of a few `alternatives`, such as the distinct cells of a column.
 
-    A word gets a layer of its own. Many numbers share a few layers whose values vary from case to case.
+    Each word gets a layer of its own. Many numbers share a few layers whose values vary from case to case.
     """
 
-    MOST_TEXTS, MOST_NUMBERS = 256, 8  # that get a layer each; more share layers whose values vary
+    MOST_TEXTS, MOST_NUMBERS = 256, 8  # up to so many get a layer each; more share layers whose values vary
 
     def __init__(self, alternatives: Sequence[Iterable[tuple[object, float]]], codes: Codes) -> None:
         holders: dict[object, list[tuple[int, float]]] = {}

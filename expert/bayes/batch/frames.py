@@ -64,7 +64,10 @@ def _evidence_columns(model: Model, headers: Sequence[object]) -> list[tuple[obj
 
 
 def _polars_cells(column: "pl.Series", variable: Variable) -> tuple[Array, Sequence[object]]:
-    """A code for each cell, and the value for which each code stands."""
+    """A code for each cell, and the value for which each code stands.
+
+    As a fast path, a column that holds only the names of states is cast to an Enum.
+    """
     import polars as pl
 
     values = [state for state in variable.states if isinstance(state, str)]

@@ -68,7 +68,7 @@ def _once_a_group(labels: Sequence[str], inputs: Sequence[GroupedTable], out: st
         return None
     arrays = [shared.table if first is None else shared.of(first) for shared in inputs]
     table = suited(math.prod(sizes.values()))(labels, arrays, out)
-    return GroupedTable(np.asarray(table, order="C"), kinds)  # or `take` would copy all of it each time
+    return GroupedTable(np.asarray(table, order="C"), kinds)  # otherwise `take` would copy all of it each time
 
 
 def distinct(columns: Iterable[Array], count: int) -> tuple[Array, Array]:

@@ -15,7 +15,7 @@ class CaseFactor(NamedTuple):
     scope: Scope
     table: Array
     observed: Scope = ()
-    shape: Scope = ()  # of the observed axes
+    shape: Scope = ()  # the sizes of the observed axes
 
     def column_numbers(self, columns: Columns) -> Array | None:
         """The column of the table that each case takes; None if the table is the same for all."""

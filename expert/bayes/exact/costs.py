@@ -1,7 +1,7 @@
 """Rough costs in microseconds, by which a query chooses among exact methods. They affect only speed."""
 
 STARTING = 50
-PRUNING_AROUND_A_FINDING = 3  # and eliminating the little that is left at best
+PRUNING_AROUND_A_FINDING = 3  # includes eliminating what is left, in the best case
 SLICING_A_TABLE = 3
 ELIMINATING_A_FAMILY = 10  # one way, for one posterior
 ELIMINATING_A_VARIABLE = 15  # there and back; once an order is known, its axes and cells give a closer figure

@@ -34,7 +34,10 @@ class GaussianFactor(NamedTuple):
 def components(
     model: Model, variables: Collection[int], findings: Findings, targets: Collection[int] = (), cases: int = 0
 ) -> list[GaussianFactor]:
-    """With `cases`, each finding is an array of that length, and the components' tables gain a last axis of cases."""
+    """Integrate out each connected group of continuous variables.
+
+    With `cases`, each finding is an array of that length, and the tables gain a last axis of cases.
+    """
     return [group.integrate(targets) for group in tied(model, variables, findings, cases)]
 
 

@@ -72,7 +72,7 @@ def influence_diagram(name: str, kind: str, span: Span) -> InputError:
 
 
 def reversed_by_agrum(span: Span) -> InputError:
-    """aGrUM 3.3 orders XDSL and UAI tables against the formats' rules, and the numbers cannot show who else does."""
+    """The error for an XDSL or UAI file from aGrUM 3.3, which orders its tables against the formats' rules."""
     message = "aGrUM saved this file, and may have ordered its tables with the variables reversed"
     return InputError(message, span, "Have aGrUM save a Bayesian network as .bif, .net or .bifxml.")
 

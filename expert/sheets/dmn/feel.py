@@ -47,8 +47,8 @@ class Feel(NamedTuple):
     node: Expr | None
     type: Type
     guards: tuple[Expr, ...] = ()
-    pieces: tuple[Expr, ...] = ()  # of strings that were joined with +
-    truth: bool | None = None  # of the constants true and false
+    pieces: tuple[Expr, ...] = ()  # the parts of a string that was joined with +
+    truth: bool | None = None  # set only for the constants true and false
 
 
 class FeelFunction(NamedTuple):
@@ -80,7 +80,7 @@ class FeelReader:
     def __init__(self, text: str, span: Span, scope: FeelScope, depth: int = 0) -> None:
         self.text, self.span, self.scope, self.depth = text, span, scope, depth
         self.at = 0
-        self.guards: list[Expr] = []  # of the values in the condition that is being read
+        self.guards: list[Expr] = []  # the guards of the condition that is being read
 
     def expression(self) -> Feel:
         found = self._disjunction()
@@ -385,7 +385,7 @@ def term(name: str, span: Span) -> Name:
 
 
 def conclusion(target: Expr, value: Feel, span: Span) -> Expr:
-    """That a term has a value, which is a constant if it is a boolean."""
+    """The conclusion that a term has a value. A boolean value must be a constant."""
     assert value.node
     if value.truth is not None:
         return target if value.truth else syntax.Negation(target, span)

@@ -40,7 +40,7 @@ def _name(element: Element) -> str:
 
 
 def _type_ref(element: Element | None) -> str:
-    """Without the prefix that DMN 1.1 gives it."""
+    """The name of an element's type, without the prefix that DMN 1.1 gives it."""
     inner = element.first("typeref") if element else None
     return (inner.text if inner else element.attributes.get("typeref", "") if element else "").rpartition(":")[2]
 
@@ -58,7 +58,7 @@ def _text_span(element: Element) -> Span:
 
 
 def _uses(rules: Sequence[Item]) -> tuple[dict[str, list[Quoted]], set[str]]:
-    """The strings that each term is said to be; and the names, and texts with names in braces, that stand elsewhere."""
+    """How the rules use their terms: the strings that each is tested for, and the names that are computed with."""
     tested: dict[str, list[Quoted]] = {}
     computed: set[str] = set()
     parts = [(r.premise, *r.conclusions) for r in syntax.all_items(rules) if isinstance(r, syntax.RuleItem)]
@@ -81,20 +81,21 @@ def _are_codes(strings: Sequence[Quoted]) -> bool:
 
 
 class _Translator:
-    """The standard names a result after its decision, and a field as `Decision.field`.
+    """Translates one model into items of the syntax tree.
 
-    Camunda's decisions declare no variable, and its results are named after their output columns.
+    The standard names a result after its decision, and a field as `Decision.field`. Camunda's decisions declare no
+    variable, so their results are named after their output columns.
     """
 
     def __init__(self, root: Element) -> None:
         self.root, self.decisions = root, root.all("decision")
         self.definitions = {_name(element): element for element in root.all("itemdefinition")}
         self.names: dict[str, Feel] = {}  # what each name in an expression stands for
-        self.spellings: dict[str, str] = {}  # of the terms, by folded name
-        self.types: dict[str, tuple[Type, Span]] = {}  # of the terms that are to be declared
-        self.choices: dict[str, list[Quoted]] = {}  # of the inputs that list their strings
+        self.spellings: dict[str, str] = {}  # each term's spelling, by folded name
+        self.types: dict[str, tuple[Type, Span]] = {}  # the types of the terms that are to be declared
+        self.choices: dict[str, list[Quoted]] = {}  # the allowed strings of the inputs that list them
         self.inputs: set[str] = set()
-        self.labels: dict[str, str] = {}  # of the columns, by term
+        self.labels: dict[str, str] = {}  # the columns' labels, by term
         self.functions = {
             _name(model): FeelFunction([*map(_name, logic.all("formalparameter"))], text.text, _text_span(text))
             for model in root.all("businessknowledgemodel")
@@ -172,7 +173,7 @@ class _Translator:
                 queue += [(f"{path}.{_name(part)}", part, (*above, field)) for part in parts]
 
     def _undeclared(self, name: str, span: Span) -> Feel:
-        """Camunda's inputs are only named in expressions."""
+        """Make an input of an undeclared name. Camunda's models name their inputs only in expressions."""
         owner = self.names.get(name.rpartition(".")[0])
         if owner and owner.type not in ("any", "structure"):
             raise unsupported(f"a property of a {owner.type} ({name})", span)

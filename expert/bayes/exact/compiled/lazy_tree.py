@@ -49,7 +49,7 @@ class LazyTree:
         self._whole: _Whole | None = None
         self._partial: EliminationOrder | None = None
         self._tree: JunctionTree | None = None
-        self._cost = math.inf  # of all posteriors from the tree
+        self._cost = math.inf  # the cost of all posteriors from the tree
         self._unusual = math.inf  # a number of observations well above those for which it was chosen
 
     def __reduce__(self) -> tuple[type["LazyTree"], tuple[Model]]:
