@@ -4,7 +4,7 @@ import gc
 
 
 class paused:
-    """Pause the collector within a block. Left running, it would take nearly half the time of loading a large rulebase."""
+    """Pause the collector in a block. Left running, it takes nearly half the time of loading a large rulebase."""
 
     def __enter__(self) -> None:
         self._running = gc.isenabled()

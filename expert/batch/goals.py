@@ -66,7 +66,7 @@ class Goal:
         return show(value).replace(".", ",") if self.decimal_comma and isinstance(value, float) else show(value)
 
     def _order(self, relation: Relation, row: Row) -> tuple[int, list[tuple[int, float | str]]]:
-        """The sort key for values of equal certainty: first in the order that the rulebase mentions them, then sorted."""
+        """The sort key for equally certain values: as the rulebase first mentions them, and then by value."""
         place = self.places.get(row[-1], len(self.places)) if relation.valued else -1
         return place, list(map(_sort_key, row))
 

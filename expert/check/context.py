@@ -72,7 +72,7 @@ class CheckContext:
         return self._run(facts)
 
     def _probe(self, facts: Iterable[str]) -> Case | None:
-        """Run a case for a local search, if the budget allows. Such a search proves nothing, so it may stop unnoticed."""
+        """Run a case for a local search, if the budget allows. That search proves nothing, so it may stop early."""
         self._probes -= 1
         return self._run(facts) if self._probes >= 0 else None
 

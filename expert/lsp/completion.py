@@ -61,7 +61,7 @@ def _keywords(before: str, typed: str) -> tuple[str, ...]:
 
 
 def _names(file: OpenFile, before: str, typed: str) -> Iterator[_Offer]:
-    """The names to offer. The half-typed name is in the rulebase too, and is left out unless it also stands elsewhere."""
+    """The names to offer. The half-typed name is left out, unless it also stands elsewhere in the rulebase."""
     attributes = file.rulebase.program.vocabulary.attributes.values()
     counts = Counter(fold(each.name) for each in file.rulebase.occurrences)
     half_typed = fold(typed) if counts[fold(typed)] <= 1 else None

@@ -205,8 +205,6 @@ def test_the_arithmetic_for_large_tables_on_small_ones(example):
         patch.setattr("expert.bayes.exact.contraction._REUSE", 0)
         patch.setattr("expert.bayes.exact.contraction._ONE_THREAD", 8)
         patch.setattr("expert.bayes.batch.discrete._WORTH_SORTING", 0)
-        patch.setattr("expert.bayes.exact.compiled.cliques._LEVEL", 0)
-        patch.setattr("expert.bayes.exact.compiled.cliques._SHRINK", 1.5)
         patch.setattr("expert.bayes.exact.mpe._sums_first", lambda *_: None)
         patch.setattr("expert.bayes.exact.mpe._CELLS_A_STEP", 0)
         elimination._plan.cache_clear()

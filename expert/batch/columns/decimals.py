@@ -69,7 +69,7 @@ def exactly(sign: str, a: Floats | float, b: Floats | float) -> tuple[Floats, Ma
 
 
 def rounded(number: Bounds, places: int) -> tuple[Floats, Mask]:
-    """ROUND to 0 places or more, and a mask of the cells in which that is sure because the number is not near a half."""
+    """ROUND to 0 places or more, and a mask of the cells that are far enough from a half to be sure."""
     scale = 10.0**places
     scaled = number.middle * scale
     whole = np.rint(scaled)
