@@ -25,8 +25,33 @@ NAMED_VALUES = (
     "colour IS ?w AND shade IS ?w",
     "colour IS ?w AND NOT signs IS ?w",
     "c IS ?v AND (?v < a OR owns home)",
+    "COUNT(?w FOR signs IS ?w) > 1",
+    "MEAN(?v FOR hit(?row) IS ?v) < a",
+    "(SUM(?row FOR hit(?row) IS ?v) > 2 OR MAX(?v FOR b IS ?v) > 2)",
+    "NOT MIN(?v FOR hit(?_) IS ?v) = 2",
     "b IS ?v AND (owns home UNLESS c > ?v)",
 )
+LOOKUPS = (
+    "colour IS ?k AND factor(?k) > a",
+    "factor(?k) IS ?f AND shade IS ?k AND ?f < 3",
+    "shade IS ?k AND tariff(?k, ?low, ?high) AND ?low <= a < ?high",
+    "a IS ?n AND tariff(?k, ?n, ?_) AND colour IS ?k",
+    "colour IS ?k AND NOT factor(?k) is 2",
+    "colour IS ?k AND (factor(?k) IS UNKNOWN OR warm(?k))",
+    "colour IS ?k AND NOT warm(?k)",
+    "shade IS ?k AND next to(?k) IS ?j AND (owns home UNLESS factor(?j) > 1)",
+)
+OWN_TABLES = """
+FACT factor(red) is 2
+FACT factor(green) is 0.5 CF 0.7
+FACT factor(blue) is 8 CF -0.4
+FACT tariff(red, 0, 3)
+FACT tariff(blue, 2, 100) CF 0.6
+FACT warm(red)
+FACT NOT warm(blue)
+FACT next to(red) is green
+FACT next to(blue) is red CF 0.9
+"""
 DAYS = (date(2026, 1, 31), date(2026, 3, 1), date(2026, 3, 2), date(2020, 2, 29), datetime(2026, 3, 1, 9, 30))
 HEADER = """
 ATTRIBUTE colour ONE OF (red, green, blue, grey)
@@ -41,6 +66,8 @@ FUZZY heat (low: TRIANGLE(-5, 0, 5), high: TRIANGLE(0, 5, 200))
 FUZZY power (weak: TRIANGLE(0, 1, 2), strong: TRIANGLE(1, 3, 5))
 IF heat is high THEN power is strong AND grade is red CF 0.3
 IF owns home AND shade is red AND c < 3 THEN score += 1
+IF a > 2 THEN hit(1) is 2 CF 0.4
+IF colour is not red THEN hit(2) = b + 0 AND hit(3) is 2
 IF owns home THEN size(box) = 2 AND points(box) += 2 AND price is 1
 """
 
@@ -95,12 +122,18 @@ def rules(rng, numbers, words, conclusions):
     for _ in range(rng.randint(33, 45) if table else rng.randint(1, 5)):
         tests = [cell(rng, name) for name in columns if rng.random() < 0.95] if table else []
         tests += [condition(rng, numbers, words)] * (not tests or rng.random() < 0.03)
-        tests += [rng.choice(NAMED_VALUES)] * (rng.random() < (0.01 if table else 0.05))
         options = rng.choice(("PRIORITY 0",) * 8 + ("PRIORITY 1", "THRESHOLD 0.5") + ("THRESHOLD -1",) * (not table))
+        if rng.random() < (0.02 if table or "-1" in options else 0.15):
+            tests.append(rng.choice(NAMED_VALUES + LOOKUPS))
         lines.append(f"RULE r{rng.getrandbits(40)} ({options}): IF {' AND '.join(tests)} THEN {conclusions()}")
     if rng.random() < 0.5:
         return lines
     return [f"GROUP g{rng.getrandbits(40)} (EXCLUSIVE, STRATEGY {rng.choice(STRATEGIES)}):", *lines, "END"]
+
+
+def with_own_tables(lines):
+    text = "\n".join(lines)
+    return text + OWN_TABLES * ("(?k" in text)
 
 
 def policy(rng, frames=True, actions=False):
@@ -144,8 +177,11 @@ def policy(rng, frames=True, actions=False):
         "ATTRIBUTE weight(?x) NUMBER REQUIRED\nIF owns home AND weight(box) > 1 THEN heavy\nFACT weight(box) is 2",
         "IF b IS ?x AND ?y = ?x * 2 AND ?y > c THEN bonus = ?y AND score += ?x",
         'ADVICE colour IS ?c "It is {?c}."',
+        'ADVICE shade IS ?k "Times {factor(?k)}."',
+        "IF shade IS ?k THEN levy = a * factor(?k) AND score += factor(?k)",
+        "IF factor(red) > 1 THEN dear",
     )
-    return "\n".join(lines + [line for line in extras if rng.random() < 0.3])
+    return with_own_tables(lines + [line for line in extras if rng.random() < 0.3])
 
 
 def change(rng, numbers):
@@ -174,7 +210,11 @@ def production_system(rng):
     numbers, words = ["a", "b", "c", "size(box)", "score", "price"], ["colour", "signs", "shade", "owns home", "grade"]
     tests = ["done", "NOT done", "fine", "done IS UNKNOWN", "phase IS KNOWN", "b IS ?n AND ?n < 4"]
     tests += [f"phase {test} {word}" for word in WORDS for test in ("is", "is", "is not")]
-    lines = [HEADER, "ATTRIBUTE c NUMBER\nATTRIBUTE price NUMBER\nIF phase is pink AND done THEN fine CF 0.5"]
+    lines = [
+        HEADER,
+        OWN_TABLES,
+        "ATTRIBUTE c NUMBER\nATTRIBUTE price NUMBER\nIF phase is pink AND done THEN fine CF 0.5",
+    ]
     lines += [f"STRATEGY {rng.choice((*STRATEGIES, 'refractoriness'))}"] * (rng.random() < 0.5)
     lines += rules(rng, numbers[:4], words[:4], lambda: f"score += {rng.choice(NUMBERS[:6])}")
     lines += rules(rng, numbers[:5], words[:4], lambda: f"grade is {rng.choice(WORDS)}{cf(rng)}")
@@ -202,7 +242,7 @@ def production_system(rng):
         "GOAL grade, done",
     )
     extras += ("IF grade is red THEN grade is blue CF 0.5", 'ADVICE phase is red "Stop at {a}."')
-    return "\n".join(lines + [line for line in extras if rng.random() < 0.3])
+    return with_own_tables(lines + [line for line in extras if rng.random() < 0.3])
 
 
 def as_text(rng, facts):
@@ -227,7 +267,9 @@ def case(rng):
     facts |= {"order": {"total": {"net": rng.choice(NUMBERS)}}}
     rare = {"grade": rng.choice(WORDS), "rate": 3, "score": 7, "size(box)": 5, "culprit": "red", "size(cup)": 1}
     rare |= {"reference": "A-17", "Weight": 2.5, "shade is mauve": True}
-    facts |= {name: value for name, value in rare.items() if rng.random() < 0.06}
+    rare |= rng.choice(({}, {"factor(red)": 1}, {"factor(grey)": 3}, {"NOT warm(red)": True}, {"factor(red)": None}))
+    rare |= rng.choice(({}, {}, {"hit(4)": 1}))
+    facts |= {name: value for name, value in rare.items() if rng.random() < 0.04}
     for name, value in list(facts.items()):
         if rng.random() < 0.2 and name != "order":
             del facts[name]

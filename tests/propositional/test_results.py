@@ -11,6 +11,7 @@ import expert
 from expert.api.outcome import GeneratedResult
 from expert.api.rulebase import RUNS_BEFORE_COMPILING
 from expert.inputs.records import UnusedFactWarning
+from tests.propositional.test_agreement import warmed
 
 PRICES = """
 ATTRIBUTE extras ANY OF (lock, lights)
@@ -112,3 +113,30 @@ def test_actions_that_change_no_fact_fire_once_and_in_order(parse):
 @pytest.mark.parametrize("more", ["", "IF tier IS ?t THEN seen(?t)"])
 def test_a_word_that_only_the_case_has_is_found_in_any_letter_case(parse, more):
     assert parse(PRICES + more).run({"tier": "Mauve"}).cf("tier is mauve") == 1
+
+
+RATES = "FACT rate(north) is 2\nFACT rate(south) is 3\nIF region IS ?r THEN tax = amount * rate(?r)\n"
+
+
+def test_a_lookup_in_the_rulebase_s_own_table_is_generated():
+    result = warmed(expert.parse(RATES)).run({"region": "South", "amount": 10})
+    assert isinstance(result, GeneratedResult) and result.value("tax") == 30
+
+
+@pytest.mark.parametrize("more", ["", "IF item(?x) THEN seen(?x)"])
+@pytest.mark.parametrize(("rate", "tax"), [(5, {50: 1.0}), (None, {})])
+def test_a_case_may_replace_or_forget_a_row_of_that_table(more, rate, tax):
+    rulebase = warmed(expert.parse(RATES + more))
+    assert rulebase.run({"region": "south", "amount": 10, "rate(south)": rate}).values("tax") == tax
+
+
+def test_an_aggregate_is_counted_for_the_value_that_its_rule_gives_a_variable():
+    rules = "IF a > 0 THEN hit(1) is 5 AND hit(2) is 6\nIF SUM(?v FOR hit(?row) IS ?v) = 6 AND ?row = a + 1 THEN second"
+    assert warmed(expert.parse(rules)).run({"a": 1}).cf("second") == 1
+
+
+def test_a_counted_list_may_not_repeat_a_word():
+    rulebase = warmed(expert.parse("IF COUNT(?s FOR sign IS ?s) > 1 THEN ill\nIF sign is rash THEN itchy"))
+    assert rulebase.run({"sign": ["rash", "cough"]}).cf("ill") == 1
+    with pytest.raises(expert.InputError, match="repeats a value"):
+        rulebase.run({"sign": ["rash", "RASH"]})

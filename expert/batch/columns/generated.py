@@ -43,7 +43,8 @@ def code_for(engine: Engine, strategy: Sequence[str], watched: bool, needed: boo
     if not needed:
         rows = _rows_in_tables(program) if len(program.rules) >= _FEWEST_ROWS else 0
         needed = rows >= _FEWEST_ROWS + _ROWS_FOR_A_RULE * (len(program.rules) - rows)
-    return compile_rules(engine, strategy, watched) if needed else None
+    code = compile_rules(engine, strategy, watched) if needed else None
+    return None if code and code.own.used else code  # a column may change a table that the code takes as fixed
 
 
 def _rows_in_tables(program: Program) -> int:

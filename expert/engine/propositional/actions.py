@@ -15,7 +15,6 @@ from expert.engine.propositional.supports import new_value
 from expert.engine.propositional.terms import (
     Bid,
     State,
-    Terms,
     UnsupportedError,
     UnusualError,
     can_hold,
@@ -66,7 +65,7 @@ class ActionCode:
         self.order = fixed_order(rules, (), self.ranking) if by_rule and not any(map(has_own_order, rules)) else None
         self.places = {index: place for place, index in enumerate(self.order or ())}
         self.matching = first.matching(rules)
-        self.fire = {rule.index: _firing(rule, terms, program.vocabulary) for rule in rules}
+        self.fire = {rule.index: _firing(first.writer(), rule, program.vocabulary) for rule in rules}
         self.written = list(map(first.written, blocks)) if first.engine.acts_on_memory else []
         self.relations = [relation for relation, _ in terms]
         self.dependants: dict[int, list[int]] = {}  # for each term, the blocks that read it or work it out
@@ -115,9 +114,8 @@ def _basis(step: Condition) -> Basis:
     return [Rests.ON_SOME_VALUE if choices(step) else Rests.PERHAPS]
 
 
-def _firing(rule: Rule, terms: Terms, vocabulary: Vocabulary) -> Callable[[State, State, Any, float], None]:
+def _firing(out: FunctionWriter, rule: Rule, vocabulary: Vocabulary) -> Callable[[State, State, Any, float], None]:
     """A function that carries out a rule's actions on a `cycle`, given the certainty of its premise."""
-    out = FunctionWriter(terms)
     if rule.variables:
         out.emit(out.premise(rule.premise, rule.floor).test)
     changed = False

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from expert.engine.propositional.analysis import stored_term
 from expert.engine.propositional.premises import FunctionWriter
-from expert.engine.propositional.terms import State, Terms, UnsupportedError, UnusualError, value_of
+from expert.engine.propositional.terms import State, UnsupportedError, UnusualError, value_of
 from expert.model.logic import (
     And,
     Atom,
@@ -26,16 +26,15 @@ Advise = Callable[[State, State], list[tuple[int, Value, str]]]
 """From the final state and what was given: each text, after the term and value that it is shown beside."""
 
 
-def generate_advice(program: Program, terms: Terms) -> Advise | None:
+def generate_advice(out: FunctionWriter, program: Program) -> Advise | None:
     """None if some advice is about terms that it does not name outright."""
     try:
-        return _generated(program, terms)
+        return _generated(out, program)
     except UnsupportedError:
         return None
 
 
-def _generated(program: Program, terms: Terms) -> Advise:
-    out = FunctionWriter(terms, shared=False)
+def _generated(out: FunctionWriter, program: Program) -> Advise:
     out.emit("found = []")
     for condition, template, _ in program.advice:
         alternatives = isinstance(condition, Or) and all(isinstance(part, Atom) for part in condition.parts)

@@ -9,6 +9,7 @@ from expert.engine.propositional.actions import ActionCode
 from expert.engine.propositional.advice import generate_advice
 from expert.engine.propositional.generator import Generator
 from expert.engine.propositional.inputs import FactReader
+from expert.engine.propositional.lookups import OwnTables
 from expert.engine.propositional.schedule import schedule
 from expert.engine.propositional.terms import Terms, UnsupportedError, UnusualError, can_hold
 from expert.model.diagnostics import ExpertError
@@ -22,13 +23,14 @@ SETBACKS = (UnusualError, ExpertError, ArithmeticError, TypeError, ValueError)
 class GeneratedCode:
     def __init__(self, engine: Engine, strategy: Sequence[str] = (), watched: bool = False) -> None:
         self.engine, self.terms = engine, input_terms(engine.program)
-        generator, blocks = partial(Generator, engine, self.terms, strategy, watched), list(schedule(engine.order))
+        self.own, blocks = OwnTables(engine), list(schedule(engine.order))
+        generator = partial(Generator, engine, self.terms, self.own, strategy, watched)
         self.derive = generator().function(blocks)
         self.actions = ActionCode(generator, blocks) if engine.program.triggers else None
         self.acted_on = {action.relation for trigger in engine.program.triggers for action in trigger.rule.actions}
-        self.advise = generate_advice(engine.program, self.terms)
+        self.advise = generate_advice(generator().writer(shared=False), engine.program)
         self.goals = _goals(engine.program, self.terms)
-        self.reader = FactReader(engine, self.terms, keeps_overridden=engine.acts_on_memory)
+        self.reader = FactReader(self.own, self.terms, keeps_overridden=engine.acts_on_memory)
 
 
 def input_terms(program: Program) -> Terms:

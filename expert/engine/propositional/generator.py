@@ -20,6 +20,7 @@ from expert.engine.conflict import Ranking
 from expert.engine.engine import Engine
 from expert.engine.propositional.analysis import is_risky
 from expert.engine.propositional.index import Index, RuleCode, tests_of, useful_fields
+from expert.engine.propositional.lookups import OwnTables
 from expert.engine.propositional.premises import FunctionWriter, PremiseCode
 from expert.engine.propositional.runtime import TermCombiner, add_up, best_bid, reads_facts
 from expert.engine.propositional.schedule import Block, Loop, Stage, fixed_order, stages
@@ -72,10 +73,11 @@ class Generator:
     Code that is `watched` also records which rules fire.
     """
 
-    def __init__(self, engine: Engine, terms: Terms, strategy: Sequence[str] = (), watched: bool = False) -> None:
+    def __init__(self, engine: Engine, terms: Terms, own: OwnTables, strategy: Sequence[str], watched: bool) -> None:
         self.engine, self.terms, self.watched = engine, terms, watched
+        self.writer = partial(FunctionWriter, terms, own, watched)
         self.strategy = strategy or engine.program.strategy or FORWARD
-        self.out = FunctionWriter(terms, watched, shared=False)
+        self.out = self.writer(shared=False)
 
     def function(self, blocks: Sequence[Block]) -> Callable[[State], Derived]:
         """The function for a whole rulebase."""
@@ -83,7 +85,7 @@ class Generator:
         for stage in itertools.chain(*blocks):
             if len(self.out.lines) > _MOST_LINES:
                 parts.append(self.out.function(_PART))
-                self.out = FunctionWriter(self.terms, self.watched, shared=False)
+                self.out = self.writer(shared=False)
             self._stage(stage)
         out = self.out
         last, out.lines = out.lines, []
@@ -272,7 +274,7 @@ class Generator:
             clause = clauses[number]
             if holds and clause.rule and clause.conclusion.relation.role is Role.BID:
                 return clause.rule.index, 1.0
-            row, premise = FunctionWriter(self.terms, self.watched), PremiseCode([], []) if holds else None
+            row, premise = self.writer(), PremiseCode([], []) if holds else None
             row.emit(*branch_lines([support(row, clause, "t" if listed else None, premise)]))
             return row.function(_ROW)
 
@@ -318,7 +320,7 @@ class Generator:
             if isinstance(cf, float) and not (listed or second or computes_value(columns)):
                 written[clause.rule.index] = value_of(relation, columns), cf
                 continue
-            row = FunctionWriter(self.terms, self.watched)
+            row = self.writer()
             needed = clause.rule.premise if clause.rule.variables else ALWAYS
             tests, weights = row.premise(fetching(needed, [*columns, cf]), clause.threshold)
             premise = PremiseCode(tests, ["p", *weights])

@@ -15,7 +15,7 @@ from operator import xor
 from typing import Any, NamedTuple
 
 from expert.engine.propositional.analysis import choices, is_plain_order, is_risky, stored_term
-from expert.engine.propositional.terms import Bid, State, Supports, Term, Terms, sole, term_of
+from expert.engine.propositional.terms import Bid, State, Supports, Term, Terms, is_looked_up, sole, term_of
 from expert.model.logic import Condition, Constraint, Not
 from expert.model.rules import Clause
 from expert.model.scope import conjuncts
@@ -48,9 +48,9 @@ def tests_of(clause: Clause) -> Tests:
     found = Tests()
     found.complete = 0 <= clause.threshold < 1
     for part in conjuncts(clause.premise) if found.complete else ():
-        if isinstance(part, Constraint) and (bounds := _bounds(part)):
+        if isinstance(part, Constraint) and (bounds := _bounds(part)) and not is_looked_up(bounds[0]):
             found.setdefault(Dimension(bounds[0], True), []).extend(bounds[1])
-        elif (wanted := _wanted(part)) and Dimension(wanted[0], False) not in found:
+        elif (wanted := _wanted(part)) and not is_looked_up(wanted[0]) and Dimension(wanted[0], False) not in found:
             found[Dimension(wanted[0], False)] = wanted[1]
         else:
             found.complete = False

@@ -4,7 +4,7 @@ What a fact means is decided by `expert.inputs`. This file remembers its answer 
 use, in whatever spelling, so that reading a usual case costs a few lookups.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from copy import copy
 from datetime import date, datetime, timezone
 from decimal import Decimal
@@ -13,10 +13,9 @@ from math import inf
 from numbers import Real
 from typing import Any, NamedTuple, TypeVar, cast
 
-from expert.engine.case import Case, Settings
-from expert.engine.engine import Engine
 from expert.engine.givens import Givens
 from expert.engine.memory import Memory
+from expert.engine.propositional.lookups import OwnTables
 from expert.engine.propositional.terms import NOTHING, State, Terms, UnusualError, Values, sole, term_of, value_of
 from expert.engine.unused import as_warning, unused
 from expert.functions.calls import ProgramFunctions
@@ -64,9 +63,10 @@ _NO_TERM = -1  # for a key that is a whole statement, or that no rule knows
 
 
 class FactReader:
-    def __init__(self, engine: Engine, terms: Terms, keeps_overridden: bool = False) -> None:
+    def __init__(self, tables: OwnTables, terms: Terms, keeps_overridden: bool = False) -> None:
         """A state has no place for a value that a certain one overrides. If it must be kept, the case is unusual."""
-        vocabulary, own_facts = engine.program.vocabulary, Case(engine, Settings()).memory.givens
+        vocabulary, own_facts = tables.engine.program.vocabulary, tables.memory.givens
+        self.tables, self.relations = tables, [relation for relation, _ in terms]
         self.vocabulary, self.terms, self.keeps_overridden = vocabulary, terms, keeps_overridden
         self.keys: dict[str, Key] = {}
         self.readings: dict[tuple[str, type, object], EntryFacts] = {}  # with the type, since 1 equals True
@@ -84,8 +84,11 @@ class FactReader:
 
     def from_memory(self, memory: Memory) -> State:
         """What the general engine has read of a case."""
+        if not self.tables.are_intact(memory):
+            raise UnusualError
         state = [*self.blank[:-1], memory.cache()]
-        for term, values in self._by_term(memory.givens).items():
+        own = ((term, values) for term, values in self.own if self.relations[term] in memory.shared)
+        for term, values in *own, *self._by_term(memory.givens, apart_from=memory.shared).items():
             state[term] = values
         self._check_required(state)
         return state
@@ -177,6 +180,8 @@ class FactReader:
             raise UnusualError  # no rule reads it, but the other clock follows from it
         if not attribute or attribute.arity:
             attribute, args = read_term(vocabulary, Source("<fact>", str(name))) or (None, ())
+        if attribute in self.tables.used:
+            raise UnusualError
         key: Key = _NO_TERM, inf, -inf, {}, None
         if (
             attribute
@@ -234,7 +239,8 @@ class FactReader:
             return None
         if any(term != found[0][0] or type(value) is not str for term, _, value, _ in found):
             return None
-        return EntryFacts([(found[0][0], {value: cf for _, _, value, cf in found})])
+        values = {value: cf for _, _, value, cf in found}
+        return EntryFacts([(found[0][0], values)]) if len(values) == len(entry) else None  # a repeat may be an error
 
     def _read(self, name: str, entry: object) -> EntryFacts:
         vocabulary = Vocabulary(self.vocabulary)
@@ -247,12 +253,16 @@ class FactReader:
         """`vocabulary` is a new one, with which just these facts were read."""
         givens, found = Givens(), dict[int, Values]()
         for relation, row, cf in facts:
+            if relation.attribute in self.tables.used:
+                raise UnusualError
             if cf is not None:
                 givens.give(relation, row, cf)
             elif givens.has(relation):
                 raise UnusualError
             elif (term := self.terms.get(term_of(relation, row))) is not None:
                 found[term] = {}
+            elif self.tables.memory.givens.has(relation):  # it may take back one of the rulebase's own facts
+                raise UnusualError
         found |= self._by_term(givens)
         warnings = list(map(as_warning, unused(vocabulary, givens)))
         return EntryFacts(list(found.items()), warnings, bool(self.omitted(givens)))
@@ -265,12 +275,12 @@ class FactReader:
             if any(term_of(relation, row) not in self.terms for row in givens.standing(relation, relation.term(())))
         ]
 
-    def _by_term(self, givens: Givens) -> dict[int, Values]:
+    def _by_term(self, givens: Givens, apart_from: Container[Relation] = ()) -> dict[int, Values]:
         if self.keeps_overridden and has_overridden(givens):
             raise UnusualError
         found: dict[int, Values] = {}
         for relation in givens.relations():
-            for row, cf in givens.standing(relation, relation.term(())).items():
+            for row, cf in () if relation in apart_from else givens.standing(relation, relation.term(())).items():
                 if (term := self.terms.get(term_of(relation, row))) is not None:
                     found.setdefault(term, {})[value_of(relation, row)] = cf
         return found

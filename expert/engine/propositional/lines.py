@@ -23,7 +23,6 @@ _LONGEST_LINE = 200
 class LineReader:
     def __init__(self, reader: FactReader) -> None:
         self.reader, self.room = reader, _MOST_LINES + 8 * len(reader.terms)
-        self.relations = [relation for relation, _ in reader.terms]
         # Each line's terms with their values, and how many of those are words that the rulebase does not have.
         self.lines: dict[str, tuple[Iterable[tuple[int, Values]], int]] = {}
         self.openings: dict[str, tuple[int, float, float]] = {}  # such as `age is`: its term, and its range
@@ -64,7 +63,7 @@ class LineReader:
             opening, _, digits = line.rpartition(" ")
             if opening.lower().endswith((" is", " =")) and "#" not in line and (statement := one_statement(reading)):
                 term, values, _, _ = statement
-                limits = rulebase.plain_numbers(self.relations[term].attribute)
+                limits = rulebase.plain_numbers(self.reader.relations[term].attribute)
                 if limits and _NUMBER.fullmatch(digits) and values == {float(digits): 1.0}:
                     remember(self.openings, opening, (term, *limits), self.room)
         return known

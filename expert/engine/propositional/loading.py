@@ -14,6 +14,7 @@ from expert.engine.factbase import Bulk
 from expert.engine.givens import settles
 from expert.engine.propositional.compiled import SETBACKS, input_terms
 from expert.engine.propositional.inputs import FactReader, Notes
+from expert.engine.propositional.lookups import OwnTables
 from expert.engine.propositional.terms import NOTHING, State, UnusualError, Values, row_of
 from expert.inputs.records import flatten
 from expert.model.terms import Given, Relation
@@ -25,8 +26,8 @@ _PATIENCE = 20  # cases in a row that it could not read, after which it stops tr
 class MemoryLoader:
     def __init__(self, engine: Engine) -> None:
         self.vocabulary, terms = engine.program.vocabulary, input_terms(engine.program)
-        self.relations = [relation for relation, _ in terms]
-        self.reader = FactReader(engine, terms)
+        self.reader = FactReader(OwnTables(engine), terms)
+        self.relations = self.reader.relations
         self.own = {id(values) for _, values in self.reader.own}  # what the state holds where FACTs stand
         self.failures = 0
 

@@ -1,12 +1,13 @@
 """Python source for premises and expressions about terms that are named outright.
 
-A variable may stand only for a term's value, as in `age IS ?a`, once a conjunct of the premise itself has bound it.
+A variable may stand only for a term's value, as in `age IS ?a`, or for what one row of the rulebase's own tables holds
+(`lookups.py`). A conjunct of the premise itself must bind it.
 
 In the source, `T` is the state and `G` is what was given. Nothing that a user wrote appears in it but numbers: names
 and texts are passed in as constants.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
 from functools import partial
@@ -15,8 +16,20 @@ from math import isfinite
 from typing import Any, NamedTuple, TypeGuard
 
 from expert.engine.propositional import runtime
+from expert.engine.propositional.aggregates import TermAggregate
 from expert.engine.propositional.analysis import choices, is_number
-from expert.engine.propositional.terms import StateFacts, Term, Terms, UnsupportedError, sole, term_of, value_of
+from expert.engine.propositional.lookups import OwnTables
+from expert.engine.propositional.terms import (
+    NOTHING,
+    StateFacts,
+    Term,
+    Terms,
+    UnsupportedError,
+    is_looked_up,
+    sole,
+    term_of,
+    value_of,
+)
 from expert.engine.query.algebra import AlgebraWriter
 from expert.engine.query.codegen import compiled
 from expert.engine.query.meaning import belief_bar, worth
@@ -38,6 +51,7 @@ from expert.model.logic import (
     Unless,
     Var,
     fetching,
+    variables,
 )
 from expert.model.scope import ALWAYS, assignment, conjuncts, offers, steps
 from expert.model.terms import Role
@@ -65,8 +79,8 @@ class FunctionWriter(AlgebraWriter):
     function holds no numbers either, so that the rules of one shape are compiled only once.
     """
 
-    def __init__(self, terms: Terms, watched: bool = False, shared: bool = True) -> None:
-        self.terms, self.watched, self.shared = terms, watched, shared
+    def __init__(self, terms: Terms, own: OwnTables, watched: bool = False, shared: bool = True) -> None:
+        self.terms, self.own, self.watched, self.shared = terms, own, watched, shared
         self.threshold = 0.0
         self.lines: list[str] = []
         self.indent = "        "
@@ -76,6 +90,7 @@ class FunctionWriter(AlgebraWriter):
         self.locals = 0
         self.temporaries = 0
         self.bound: dict[Var, str] = {}
+        self.aggregated: set[Var] = set()  # the variables that an aggregate has taken as its own
 
     def function(self, parameters: str) -> Callable[..., Any]:
         names = ", ".join(f"k{k}" for k in range(len(self.constants)))
@@ -117,7 +132,12 @@ class FunctionWriter(AlgebraWriter):
         return f"w{self.temporaries}"
 
     def table(self, term: Term, state: str = "T") -> str:
+        if is_looked_up(term):
+            return f"{self.constant(self.own.by_term(term[0]))}.get({self._tuple(term[1])}, {self.constant(NOTHING)})"
         return f"{state}[{self.constant(self.terms[term])}]"
+
+    def _tuple(self, expressions: Iterable[Expression]) -> str:
+        return f"({''.join(f'{self.value(each)}, ' for each in expressions)})"
 
     def changed(self, term: Term) -> None:
         """Note that a term must be fetched again."""
@@ -129,7 +149,7 @@ class FunctionWriter(AlgebraWriter):
 
     def premise(self, condition: Condition, threshold: float) -> PremiseCode:
         """Begin a rule. Below a threshold of 0, disbelief passes too, so only the premise as a whole is tested."""
-        self.threshold, self.temporaries, self.bound = threshold, 0, {}
+        self.threshold, self.temporaries, self.bound, self.aggregated = threshold, 0, {}, set()
         if threshold >= 0:
             return self._believed(condition, in_exception=False, outermost=True)
         parts = condition.parts if isinstance(condition, And) else (condition,)
@@ -148,8 +168,9 @@ class FunctionWriter(AlgebraWriter):
     def _believed(self, condition: Condition, in_exception: bool, outermost: bool = False) -> PremiseCode:
         """A conjunction that stops at its first part that is not believed, so that one part can guard the next."""
         found, above = PremiseCode([], []), f" > {belief_bar(self.threshold)!r}"
-        for step in steps(sorted(conjuncts(condition), key=can_fail)):
-            if not outermost and any(not var.internal for var in offers(step, self.bound.keys()) - self.bound.keys()):
+        for step in steps(sorted(conjuncts(condition), key=_lateness)):
+            new = {var for var in offers(step, self.bound.keys()) - self.bound.keys() if not var.internal}
+            if new and (not outermost or new & self.aggregated):
                 raise UnsupportedError("a variable is bound inside a part of a premise")
             if isinstance(step, Constraint):
                 found.tests.extend(self._comparison(step))
@@ -157,6 +178,11 @@ class FunctionWriter(AlgebraWriter):
             if isinstance(step, Lookup) and isinstance(step.function, BuiltinCall) and self._is_free(step.value):
                 call = f"{self.constant(step.function.builtin)}({', '.join(map(self.value, step.args))})"
                 name = self.bound[step.value] = self.temporary()
+                found.tests.append(f"({name} := {call}) is not None")
+                continue
+            if isinstance(step, Aggregate) and self._is_free(step.result):
+                call, name = self._aggregate(step), self.temporary()
+                self.bound[step.result] = name
                 found.tests.append(f"({name} := {call}) is not None")
                 continue
             cf = self._read(step) or worth(step, self, in_exception)
@@ -168,6 +194,8 @@ class FunctionWriter(AlgebraWriter):
 
     def _read(self, step: Condition) -> str | None:
         """If a step gives a variable the value of a term or a function: bind it, and return the value's certainty."""
+        if isinstance(step, Atom) and is_looked_up(term_of(step.relation, step.columns)):
+            return self._row(step) if any(map(self._is_free, step.columns)) else None
         if isinstance(step, Atom) and step.relation.valued and self._is_free(var := step.columns[-1]):
             self.bound[var], cf = self._sole(term_of(step.relation, step.columns))
             return cf
@@ -176,6 +204,22 @@ class FunctionWriter(AlgebraWriter):
             self.bound[step.value] = f"{pair}[0]"
             return f"({pair} := {self.constant(sole)}({call}))[1]"
         return None
+
+    def _row(self, atom: Atom) -> str:
+        """Give an atom's free variables their values from the one row of a table that fits its other columns."""
+        free = {place: var for place, var in enumerate(atom.columns) if self._is_free(var)}
+        if len(set(free.values())) < len(free):
+            raise UnsupportedError("a variable stands twice in a statement")
+        places = [place for place in range(len(atom.columns)) if place not in free]
+        rows, key = self.own.by_key(atom.relation, places), self._tuple(atom.columns[place] for place in places)
+        pair = self.temporary()
+        self.bound |= {var: f"{pair}[0][{place}]" for place, var in free.items()}
+        return f"({pair} := {self.constant(rows)}.get({key}, ((), 0.0)))[1]"
+
+    def _aggregate(self, aggregate: Aggregate) -> str:
+        code = TermAggregate(aggregate, self.bound.keys(), self.terms, self.own, belief_bar(self.threshold))
+        self.aggregated |= variables(aggregate.condition)
+        return f"{self.constant(code.value)}(T)"
 
     def _is_free(self, column: Column) -> TypeGuard[Var]:
         """The compiler's own variables are bound anew by each fetch."""
@@ -194,8 +238,7 @@ class FunctionWriter(AlgebraWriter):
     def _call(self, lookup: Lookup) -> str:
         for atom in lookup.function.reads(lookup.args):
             self.terms.of(atom)
-        args = "".join(f"{self.value(arg)}, " for arg in lookup.args)
-        return f"{self.constant(lookup.function)}({self.facts()}, ({args}))"
+        return f"{self.constant(lookup.function)}({self.facts()}, {self._tuple(lookup.args)})"
 
     def _comparison(self, compare: Constraint) -> list[str]:
         if found := assignment(compare, self.bound.keys()):
@@ -247,7 +290,7 @@ class FunctionWriter(AlgebraWriter):
             case Lookup():
                 return f"{self._call(condition)}.get({self.value(condition.value)}, 0.0)"
             case Aggregate():
-                raise UnsupportedError("a rule has an aggregate")
+                raise UnsupportedError("an aggregate needs a search")
             case Constraint():
                 pass
             case _:
@@ -257,7 +300,7 @@ class FunctionWriter(AlgebraWriter):
 
     def certainty(self, atom: Atom) -> str:
         term, value = term_of(atom.relation, atom.columns), value_of(atom.relation, atom.columns)
-        if isinstance(value, Var):
+        if isinstance(value, Var) or is_looked_up(term):
             return f"{self.table(term)}.get({self.value(value)}, 0.0)"
         if atom.relation.role is Role.WINNER:  # the state holds the winning bid
             return f"(1.0 if {self.table(term)} and {self.table(term)}[0] == {self.constant(value)} else 0.0)"
@@ -291,3 +334,8 @@ class FunctionWriter(AlgebraWriter):
 
     def greatest(self, parts: Sequence[str]) -> str:
         return f"max({', '.join(parts)})" if len(parts) > 1 else parts[0]
+
+
+def _lateness(part: Condition) -> tuple[bool, bool]:
+    """A sort key for conjuncts: a lookup needs its key, and arithmetic needs its guards."""
+    return can_fail(part), isinstance(part, Atom) and is_looked_up(term_of(part.relation, part.columns))

@@ -36,7 +36,7 @@ class Terms(dict[Term, int]):
     """Gives each term a number when it is first looked up with `[]`."""
 
     def __missing__(self, term: Term) -> int:
-        if any(arg is None or is_computed(arg) for arg in term[1]):
+        if None in term[1] or is_looked_up(term):
             raise UnsupportedError("a term has variable arguments")
         return self.setdefault(term, len(self))
 
@@ -55,6 +55,11 @@ def can_hold(relation: Relation) -> bool:
 
 def term_of(relation: Relation, row: Pattern) -> Term:
     return relation, row[: relation.attribute.arity]
+
+
+def is_looked_up(term: Term) -> bool:
+    """Whether its arguments are known only in a case."""
+    return any(map(is_computed, term[1]))
 
 
 def value_of(relation: Relation, row: Pattern) -> Any:

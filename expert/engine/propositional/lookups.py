@@ -1,0 +1,78 @@
+"""The rulebase's own tables, as generated code looks things up in them.
+
+`IF region IS ?r THEN tax = amount * rate(?r)` has a variable, but needs no search: `?r` has one value, and the table
+one row for it. That holds only while the table is the rulebase's, so a case that changes it is left to the general
+engine.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from expert.engine.case import Case, Settings
+from expert.engine.engine import Engine
+from expert.engine.memory import Memory
+from expert.engine.propositional.terms import Term, UnsupportedError, Values, term_of, value_of
+from expert.model.terms import Attribute, Relation, Row
+from expert.uncertainty.certainty import TINY
+
+
+class OwnTables:
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self.used: set[Attribute] = set()
+        self._by_term: dict[Relation, dict[Row, Values]] = {}
+        self._by_key: dict[tuple[Relation, tuple[int, ...]], dict[Row, tuple[Row, float]]] = {}
+
+    @cached_property
+    def memory(self) -> Memory:
+        """That of a case with no facts of its own."""
+        return Case(self.engine, Settings()).memory
+
+    def by_term(self, relation: Relation) -> dict[Row, Values]:
+        """The values of each term, by its arguments."""
+        if relation not in self._by_term:
+            found: dict[Row, Values] = {}
+            for row, cf in self._rows(relation).items():
+                found.setdefault(row[: relation.attribute.arity], {})[value_of(relation, row)] = cf
+            self._by_term[relation] = found
+        return self._by_term[relation]
+
+    def by_key(self, relation: Relation, places: Sequence[int]) -> dict[Row, tuple[Row, float]]:
+        """The one believed row, and its certainty, for each combination of values in some places."""
+        if (name := (relation, tuple(places))) not in self._by_key:
+            believed = [(row, cf) for row, cf in self._rows(relation).items() if cf > TINY]
+            found = {tuple([row[place] for place in places]): (row, cf) for row, cf in believed}
+            if len(found) < len(believed):
+                raise UnsupportedError("several rows of a table may match")
+            self._by_key[name] = found
+        return self._by_key[name]
+
+    def concluded_terms(self, relation: Relation) -> list[Term]:
+        """All the terms of a table that only rules fill."""
+        self._use(relation.attribute, concluded=True)
+        heads = self.engine.order.overlapping(relation, relation.term(()))
+        return list(dict.fromkeys(term_of(relation, head.pattern) for head in heads))
+
+    def _rows(self, relation: Relation) -> dict[Row, float]:
+        self._use(relation.attribute, concluded=False)
+        return self.memory.given(relation, relation.term(()))
+
+    def _use(self, attribute: Attribute, concluded: bool) -> None:
+        """An attribute's statements must come from the rules' conclusions alone, or else from FACTs alone."""
+        actions = (action for trigger in self.engine.program.triggers for action in trigger.rule.actions)
+        if (
+            any(map(self.memory.givens.has, attribute.relations)) is concluded
+            or any(each.concluded for each in attribute.relations) is not concluded
+            or any(action.relation and action.relation.attribute is attribute for action in actions)
+            or attribute.required
+        ):
+            raise UnsupportedError("a term has variable arguments")
+        self.used.add(attribute)
+
+    def are_intact(self, memory: Memory) -> bool:
+        """Whether a case has left all the tables that are used as they were."""
+        relations = (relation for attribute in self.used for relation in attribute.relations)
+        return all(relation in memory.shared or not self._in_either(relation, memory) for relation in relations)
+
+    def _in_either(self, relation: Relation, memory: Memory) -> bool:
+        return memory.givens.has(relation) or self.memory.givens.has(relation)
