@@ -31,12 +31,12 @@ class _Leaf:
         self.rows, self.tally = rows, RunningTally(function, rows)
 
 
-class _Branch:
+class _InnerNode:
     """A child's keys are no less than its entry in `keys`, and less than the next entry."""
 
     __slots__ = ("children", "keys", "tally")
 
-    def __init__(self, keys: list[Any], children: "list[_Branch | _Leaf]") -> None:
+    def __init__(self, keys: list[Any], children: "list[_InnerNode | _Leaf]") -> None:
         self.keys, self.children = keys, children
         self.tally: Tally | None = None  # until it is read, and after a change below it
 
@@ -59,11 +59,13 @@ class RangeTree:
             by_key.setdefault(row[-2], {})[row] = cf
         self.function, self.leaves = function, {key: _Leaf(function, each) for key, each in by_key.items()}
         keys = in_order(by_key)
-        nodes: list[_Branch | _Leaf] = [self.leaves[key] for key in keys]
+        nodes: list[_InnerNode | _Leaf] = [self.leaves[key] for key in keys]
         while len(nodes) > _FAN_OUT:
-            nodes = [_Branch(keys[k : k + _FAN_OUT], nodes[k : k + _FAN_OUT]) for k in range(0, len(nodes), _FAN_OUT)]
+            nodes = [
+                _InnerNode(keys[k : k + _FAN_OUT], nodes[k : k + _FAN_OUT]) for k in range(0, len(nodes), _FAN_OUT)
+            ]
             keys = keys[::_FAN_OUT]
-        self.root = _Branch(keys, nodes)
+        self.root = _InnerNode(keys, nodes)
 
     def __len__(self) -> int:
         return len(self.leaves)
@@ -89,17 +91,17 @@ class RangeTree:
                 if branch.children:
                     break
 
-    def _path(self, key: Any) -> list[_Branch]:
+    def _path(self, key: Any) -> list[_InnerNode]:
         """The branches from the root down to a key that is about to change, whose tallies are dropped."""
-        path: list[_Branch] = []
-        node: _Branch | _Leaf | None = self.root
-        while isinstance(node, _Branch):
+        path: list[_InnerNode] = []
+        node: _InnerNode | _Leaf | None = self.root
+        while isinstance(node, _InnerNode):
             node.tally = None
             path.append(node)
             node = node.children[node.place(key)] if node.children else None
         return path
 
-    def _insert(self, path: list[_Branch], key: Any, node: _Branch | _Leaf) -> None:
+    def _insert(self, path: list[_InnerNode], key: Any, node: _InnerNode | _Leaf) -> None:
         """Put a leaf in the last branch of a path, splitting each branch that grows too large."""
         for branch in path[:-1]:
             branch.keys[0] = min(branch.keys[0], key)
@@ -109,13 +111,13 @@ class RangeTree:
             branch.children.insert(place, node)
             if len(branch.keys) <= 2 * _FAN_OUT:
                 return
-            key, node = branch.keys[_FAN_OUT], _Branch(branch.keys[_FAN_OUT:], branch.children[_FAN_OUT:])
+            key, node = branch.keys[_FAN_OUT], _InnerNode(branch.keys[_FAN_OUT:], branch.children[_FAN_OUT:])
             del branch.keys[_FAN_OUT:], branch.children[_FAN_OUT:]
-        self.root = _Branch([self.root.keys[0], key], [self.root, node])
+        self.root = _InnerNode([self.root.keys[0], key], [self.root, node])
 
-    def _tally(self, node: _Branch | _Leaf) -> Tally:
+    def _tally(self, node: _InnerNode | _Leaf) -> Tally:
         if node.tally is None:
-            assert isinstance(node, _Branch)
+            assert isinstance(node, _InnerNode)
             node.tally = Tally.merged(self.function, map(self._tally, node.children))
         return node.tally
 
@@ -126,7 +128,7 @@ class RangeTree:
     def overlapping(self, low: Any, high: Any) -> Iterable[tuple[Row, float]]:
         """In an interval tree: at least the rows that start no later than `high` and end no earlier than `low`."""
         found: list[tuple[Row, float]] = []
-        nodes: list[_Branch | _Leaf] = [self.root]
+        nodes: list[_InnerNode | _Leaf] = [self.root]
         for node in nodes:
             if isinstance(node, _Leaf):
                 found += node.rows.items()
@@ -137,7 +139,7 @@ class RangeTree:
         return found
 
 
-def _cover(branch: _Branch, low: End | None, high: End | None) -> Iterator[_Branch | _Leaf]:
+def _cover(branch: _InnerNode, low: End | None, high: End | None) -> Iterator[_InnerNode | _Leaf]:
     """The largest nodes that lie wholly within a range."""
     keys, children = branch.keys, branch.children
     if branch.is_lowest:
@@ -148,7 +150,7 @@ def _cover(branch: _Branch, low: End | None, high: End | None) -> Iterator[_Bran
     first, last = branch.place(low.value) if low else 0, branch.place(high.value) if high else len(keys) - 1
     for place in range(first, last + 1):
         child, ends = children[place], (low if place == first else None, high if place == last else None)
-        if isinstance(child, _Branch) and any(ends):
+        if isinstance(child, _InnerNode) and any(ends):
             yield from _cover(child, *ends)
         else:
             yield child

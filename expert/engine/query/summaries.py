@@ -19,11 +19,11 @@ class Accumulator(Protocol):
     def remove(self, row: Row) -> None: ...
 
 
-class Part(Accumulator, Protocol):
+class PartSummary(Accumulator, Protocol):
     def __len__(self) -> int: ...
 
 
-P = TypeVar("P", bound=Part)
+P = TypeVar("P", bound=PartSummary)
 
 
 class Tally:

@@ -25,7 +25,7 @@ class _Witness(NamedTuple):
     as_of: int  # how many changes it has taken in
 
 
-class _Contents:
+class _WitnessCache:
     """The witnesses in one memory, by the values of the bound variables, and the latest changes."""
 
     __slots__ = ("changes", "log", "shared", "witnesses")
@@ -54,9 +54,9 @@ class BestMatch:
             self.trails.setdefault(leaf.atom.relation, []).append((trail, search(agreeing)))
 
     def __call__(self, memory: Memory, *key: object) -> float:
-        contents: _Contents | None = memory.views.get(self)
+        contents: _WitnessCache | None = memory.views.get(self)
         if contents is None:
-            memory.open_view(self, contents := _Contents(), self.trails)
+            memory.open_view(self, contents := _WitnessCache(), self.trails)
         old = contents.witnesses.get(key)
         if old and old.as_of == contents.changes:
             return old.cf
@@ -69,7 +69,7 @@ class BestMatch:
         new = contents.witnesses[key] = _Witness(match, 0.0 if match is None else found[match], contents.changes)
         return new.cf
 
-    def _revised(self, memory: Memory, contents: _Contents, key: Row, old: _Witness) -> Table | None:
+    def _revised(self, memory: Memory, contents: _WitnessCache, key: Row, old: _Witness) -> Table | None:
         """Some matches, of which one is the best; None if it takes a whole search to tell."""
         found: Table = {} if old.match is None else self.again.run(memory, *key, *old.match)
         cf, missed = max(found.values(), default=0.0), contents.changes - old.as_of
