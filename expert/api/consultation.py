@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from expert.api.result import Result
 from expert.compile.queries import read_patterns
-from expert.engine.backward.chaining import BackwardChainer
+from expert.engine.backward.chaining import BackwardChainer, Commitment
 from expert.engine.backward.lookahead import next_needs
 from expert.engine.backward.questions import Inquiry
 from expert.engine.backward.subgoals import OpenGoal
@@ -56,6 +56,15 @@ class _Turn(NamedTuple):
     answers: Sequence[Answer]
 
 
+class _Checkpoint(NamedTuple):
+    """What it takes to undo a turn in place."""
+
+    commitment: Commitment
+    answered: int  # how many statements the inquiry had answers for
+    givens: int  # and how many the answers had given
+    only_adds: bool  # nothing had been given of the terms that the turn gives
+
+
 class Consultation:
     """`question` is the next thing to ask, or None when nothing more can change the goals.
 
@@ -78,6 +87,8 @@ class Consultation:
         self.case, self._inquiry = case, Inquiry(case)
         self._backward = BackwardChainer(case, self._inquiry)
         self._turns: list[_Turn] = []
+        self._checkpoints: list[_Checkpoint] = []
+        self._givens: list[Given] = []  # of all the answers
         self.answers: list[Answer] = []
 
     def _pursue(self) -> None:
@@ -99,10 +110,6 @@ class Consultation:
     def vocabulary(self) -> Vocabulary:
         """The names of this case, for tools that read further statements about it."""
         return self.case.vocabulary
-
-    @property
-    def _givens(self) -> list[Given]:
-        return [given for answer in self.answers for given in answer.givens]
 
     def given(self, pattern: Statement) -> list[Given]:
         """What the rulebase, the facts and the answers have given of a pattern."""
@@ -242,14 +249,29 @@ class Consultation:
 
     def _give(self, turn: _Turn) -> None:
         self._turns.append(turn)
-        self._backward.commit(turn.need)
+        new, recorded = [given for answer in turn.answers for given in answer.givens], self.case.memory.givens.recorded
+        only_adds = not any(recorded(r, r.term(row[: r.attribute.arity])) for r, row, _ in new)
+        commitment = self._backward.commit(turn.need)
+        self._checkpoints.append(_Checkpoint(commitment, len(self._inquiry.answered), len(self._givens), only_adds))
         self.answers += turn.answers
+        self._givens += new
         for question, _, givens, entries in turn.answers:
             self._inquiry.answered[question.statement] = tuple(name for name, _ in entries if None in question.args)
             for relation, row, cf in givens:
                 self.case.retract(relation, row) if cf is None else self.case.give(relation, row, cf)
             for relation in {question.relation, *(given.relation for given in givens)}:
                 self._backward.forget(relation, relation.term(question.args))
+
+    def _take_back(self) -> None:
+        """Undo a last turn that only added statements, and keep all that was found without them."""
+        turn, checkpoint, answered = self._turns.pop(), self._checkpoints.pop(), self._inquiry.answered
+        del self.answers[-len(turn.answers) :]
+        while len(self._givens) > checkpoint.givens:
+            self.case.retract(*self._givens.pop()[:2])
+        while len(answered) > checkpoint.answered:
+            answered.popitem()
+        self._backward.release(checkpoint.commitment)
+        self._wait_on(turn.need)
 
     def _go_back(self, count: int) -> None:
         """Start again with the first `count` turns, and ask what was asked after them. No rule is tried meanwhile."""
@@ -303,7 +325,7 @@ class Consultation:
         if not self._turns:
             return None
         last = self._turns[-1]
-        self._go_back(len(self._turns) - 1)
+        self._take_back() if self._checkpoints[-1].only_adds else self._go_back(len(self._turns) - 1)
         return last.answers[0]
 
     def rewind(self, count: int) -> None:

@@ -48,7 +48,7 @@ def purpose(need: OpenGoal, goals: Sequence[Atom]) -> str:
 
 def _links(need: OpenGoal, goals: Sequence[Atom]) -> list[OpenGoal]:
     """The rules from the question upwards, each once, as far as the first that concludes a goal."""
-    links = [link for link in reversed(need.path()[:-1]) if link.rule]
+    links = need.waiting_rules()
     links = [link for k, link in enumerate(links) if k + 1 == len(links) or links[k + 1].rule is not link.rule]
     nearest = next((place for place, link in enumerate(links) if _concludes(link, goals)), len(links))
     return links[: nearest + 1]

@@ -1,8 +1,15 @@
 """A consultation asks only what can still change the answer."""
 
+import re
+from random import Random
+
 import pytest
+from hypothesis import given
 
 import expert
+from expert.engine.backward import chaining, goal_stack
+from tests.engine.test_one_answer import answer_from, draw, whole
+from tests.generators import seeds
 
 
 def asked(text, answers, facts=""):
@@ -176,3 +183,63 @@ def test_a_term_that_a_due_action_gives_is_not_asked_for(rules, term):
     assert asked(rules, {"amount": "50", "risk": "1"}) == ["amount", term]
     consultation = expert.parse(f"{rules}\nIF more THEN other").consult(answers={"amount": "200"})
     assert (consultation.question.term, consultation.result.cf("approve")) == ("more", 0)
+
+
+@pytest.mark.parametrize(
+    ("answers", "questions"),
+    [({"size": "15", "mass": "3"}, "size mass"), ({"size": "999"}, "size"), ({"size": "unknown"}, "size")],
+)
+def test_a_large_table_asks_for_a_term_only_while_some_row_fits(answers, questions):
+    rules = "GOAL pick\nIF band(?b, ?low, ?high) AND ?low <= size < ?high AND mass < ?high THEN pick IS ?b"
+    assert asked(rules, answers, [f"band({k}, {10 * k}, {10 * k + 10})" for k in range(40)]) == questions.split()
+
+
+def transcript(rulebase, goal, facts, rng=None):
+    """The questions with the rules behind them. Given an `rng`, wrong answers are given on the way, and taken back."""
+    consultation, found = rulebase.consult(goals=goal, strategy="first-match"), []
+    while question := consultation.question:
+        before = len(consultation.answers)
+        for _ in range(rng.randrange(4) if rng else 0):
+            if consultation.question and consultation.question.kind in WRONG:
+                consultation.answer(rng.choice(WRONG[consultation.question.kind]))
+        while len(consultation.answers) > before:
+            consultation.undo()
+        found.append((question.key, re.findall(r"by rule \w+", str(consultation.why()))))
+        consultation.answer(answer_from(facts, question))
+    return found
+
+
+WRONG = {"yes/no": ("yes", "no", "unknown"), "list": ("ann, bob", "none"), "number": ("2", "unknown")}
+
+
+def deep_rules(rng):
+    """Chains of rules that share questions and conclusions now and then, and a fact for each question."""
+    inputs = [f"q{k}" for k in range(rng.choice((6, 40)))]
+    lines = ['IF s1 AND q0 THEN DO PRINT "x"'] * (rng.random() < 0.2)
+    for k in range(10):
+        for _ in range(rng.choice((1, 1, 2))):
+            parts = [f"s{k + rng.choice((1, 1, 1, 2))}", *rng.sample(inputs, rng.randrange(3))]
+            premise = rng.choice((" AND ", " AND ", " OR ")).join(rng.sample(parts, len(parts)))
+            lines.append(f"IF {premise} THEN s{k} CF {rng.choice((1, 1, 0.9))}")
+    return "\n".join(lines), [(name, (), True, rng.choice((1, 1, 0.8, -1))) for name in (*inputs, "s10", "s11")]
+
+
+@given(seeds)
+def test_neither_undo_nor_the_goal_stack_nor_fanning_out_changes_the_questions(seed):
+    rng = Random(seed)
+    _, model, facts, _ = draw(seed, rng.random() < 0.5)
+    facts = [f for f in {fact[:2]: fact for fact in facts}.values() if model.attributes[f[0]].kind != "words"]
+    goal = rng.choice(list(model.attributes.values())[5:])
+    deep, answers = deep_rules(rng)
+    for text, wanted, told in [(deep, "s0", answers), (model.text(), whole(goal), facts)]:
+        rulebase = expert.parse(text)
+        if wanted.partition("(")[0] not in rulebase.program.vocabulary.attributes:
+            continue
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(goal_stack, "_DEEP", 1000)
+            plain = transcript(rulebase, wanted, told)
+            assert transcript(rulebase, wanted, told, rng) == plain
+            patch.setattr(goal_stack, "_DEEP", 2)
+            patch.setattr(chaining, "FAN_OUT", rng.choice((0, 16)))
+            assert transcript(rulebase, wanted, told) == plain
+            assert transcript(rulebase, wanted, told, rng) == plain

@@ -5,7 +5,7 @@ from itertools import groupby, takewhile
 from typing import Any, NamedTuple
 
 from expert.engine.backward.premises import Premises, Walk
-from expert.engine.backward.subgoals import Subgoal
+from expert.engine.backward.subgoals import Fanout, Subgoal
 from expert.engine.conflict import Ranking, rank
 from expert.engine.strategies import BACKWARD, Match, Strategy, chain, precedence
 from expert.model.logic import And, Atom, Binding, Known, Unless, unify
@@ -77,13 +77,14 @@ def plan_for(order: Order, subgoal: Subgoal) -> SubgoalPlan:
 class Progress:
     """How far a subgoal has come through its ranked candidates, so that the next pursuit can start from there."""
 
-    __slots__ = ("by_target", "candidates", "certain", "place", "used")
+    __slots__ = ("by_target", "candidates", "certain", "fanouts", "place", "used")
 
     def __init__(self, candidates: Sequence[Candidate]) -> None:
         self.candidates, self.place = candidates, 0
         self.used: dict[Clause, None] = {}
         self.certain: dict[Pattern | None, set[bool]] = {}  # the signs of each statement's certain supports
         self.by_target: dict[Pattern | None, list[Candidate]] | None = None
+        self.fanouts: dict[Pattern | None, Fanout] = {}  # over a statement's `sure` candidates, if they are many
 
     def sure(self, target: Pattern | None) -> Sequence[Candidate]:
         """The candidates that could make one statement certain."""

@@ -7,25 +7,35 @@ its statements are worked out by the same solver as in forward chaining.
 
 Each pursuit is a generator, so that deep chains need no Python stack: `needs = yield subgoal` is the recursive call,
 which `subgoals.Outcomes.run` carries out and remembers. Nothing is left suspended at a question. An answer forgets the
-outcomes that rested on it, and the goals are pursued again.
+outcomes that rested on it, and the goals are pursued again: from the top, or from part of the way down (`goal_stack`).
 """
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from math import inf
+from typing import NamedTuple
 
 from expert.engine.backward.candidates import Candidate, Progress, Ranker, candidates_for, plan_for
+from expert.engine.backward.goal_stack import GoalStack
 from expert.engine.backward.premises import FAN_OUT, Premises, Walk
 from expert.engine.backward.questions import Inquiry
 from expert.engine.backward.recursion import RecursiveGoals, Trial
-from expert.engine.backward.subgoals import Fanout, OpenGoal, Outcomes, Pursuit, Subgoal
+from expert.engine.backward.subgoals import Fanout, OpenGoal, Outcomes, Pursuit, Subgoal, Task, just
 from expert.engine.backward.tabling import Tabling
 from expert.engine.reasoner import Reasoner
 from expert.model.logic import And, Atom, Condition, Lookup, Var, sources
 from expert.model.rules import Trigger
 from expert.model.terms import Pattern, Relation, Statement, meet
 from expert.uncertainty.certainty import CERTAIN, bar
+
+
+class Commitment(NamedTuple):
+    """What `commit` changed, for `release` to put back."""
+
+    focus: Subgoal | None
+    rankings: int  # how many there were
+    mark: Task  # among the outcomes
 
 
 class BackwardChainer:
@@ -45,7 +55,9 @@ class BackwardChainer:
         self.focus: Subgoal | None = None  # the goal, narrowed to the individual that was last asked about
         self.recursion = RecursiveGoals(self.premises)
         self.progress: dict[Subgoal, Progress] = {}
-        self.goals_done = self.triggers_done = 0  # how many of each, from the first, need no more answers
+        self.stack = GoalStack(self.outcomes)
+        # How many of each, from the first, need no more answers.
+        self.goals_done = self.advice_done = self.triggers_done = self.required_done = 0
 
     def needs(self, goals: Sequence[Atom], triggers: Iterable[Trigger] = ()) -> list[OpenGoal]:
         """Pursue the goals, then what advice and the rules with actions read. Returns what they wait on."""
@@ -53,6 +65,8 @@ class BackwardChainer:
             return []
         for meta in self.engine.program.metas if self.inquiry else ():  # they steer, but are no reason to ask
             self.pursue(meta.premise, 0.0)
+        if self.stack.frames and (resumed := self.stack.resume(self._subgoal)):
+            return resumed
         found = self._goal(*self.focus[:2]) if self.focus else []
         for place in range(self.goals_done, len(goals)):
             if found and not self.thorough:
@@ -123,12 +137,9 @@ class BackwardChainer:
             if not waits:
                 self._complete(candidate, progress)
                 continue
-            for other in (
-                progress.sure(candidate.target) if candidate.target not in tried else ()
-            ):  # a certain one would spare the question
-                if not self._is_closed(other, relation, certain) and not (yield from self._try(other, tabling)):
-                    self._complete(other, progress)
-            tried.add(candidate.target)
+            if candidate.target not in tried:
+                tried.add(candidate.target)
+                yield from self._try_certain(candidate.target, relation, progress, tabling)
             if not self._is_closed(candidate, relation, certain):
                 needs += waits
                 needs[0].ranking = needs[0].ranking or (subgoal, found)
@@ -137,6 +148,29 @@ class BackwardChainer:
                     self.progress.update({} if tabling else {subgoal: progress})
                     break
         return needs, list(progress.used) if not needs else []
+
+    def _try_certain(
+        self, target: Pattern | None, relation: Relation, progress: Progress, tabling: Tabling | None
+    ) -> Pursuit:
+        """Try the candidates that could make a statement certain, since one that needs no answer spares a question."""
+        sure = progress.sure(target)
+        if len(sure) > FAN_OUT and self.outcomes.revisable and not tabling:
+            if target not in progress.fanouts:
+                progress.fanouts[target] = Fanout(partial(self._try_quietly, c, relation, progress, None) for c in sure)
+            return (yield progress.fanouts[target])
+        for candidate in sure:
+            yield from self._try_quietly(candidate, relation, progress, tabling)
+        return []
+
+    def _try_quietly(
+        self, candidate: Candidate, relation: Relation, progress: Progress, tabling: Tabling | None
+    ) -> Pursuit:
+        """Record a candidate if it is complete, and ask nothing for it."""
+        if not self._is_closed(candidate, relation, progress.certain) and not (
+            yield from self._try(candidate, tabling)
+        ):
+            self._complete(candidate, progress)
+        return []
 
     def _try(self, candidate: Candidate, tabling: Tabling | None) -> Pursuit:
         """Pursue one candidate's premise."""
@@ -208,7 +242,7 @@ class BackwardChainer:
         tasks, needs = self.outcomes.tasks, []
         terms = [] if subgoal in tasks else [Subgoal(subgoal.relation, term) for term in inquiry.named(*subgoal[:2])]
         if self.outcomes.revisable and len(terms) > FAN_OUT:
-            tasks[subgoal] = Fanout(partial(_just, term) for term in terms)
+            tasks[subgoal] = Fanout(partial(just, term) for term in terms)
         for node in [tasks[subgoal]] if subgoal in tasks else terms:
             needs += yield node
         return needs
@@ -216,52 +250,85 @@ class BackwardChainer:
     def _for_advice(self) -> list[OpenGoal]:
         """Once the subject of some advice is believed, pursue its other conditions and the terms in its text."""
         found: list[OpenGoal] = []
-        for condition, text, _ in self.engine.program.advice:
+        for condition, text, _ in islice(self.engine.program.advice, self.advice_done, None):
+            if found and not self.thorough:
+                break
             subject = condition.parts[0] if isinstance(condition, And) else condition
             reads = sources(text)
             if (reads or subject is not condition) and not self.pursue(subject, 0.0) and self.case.matches(subject):
                 found += self.pursue(condition, 0.0) or self._once_believed(condition, reads)
+            self.advice_done += bool(self.inquiry) and not found
         return found
 
     def for_actions(self, trigger: Trigger) -> list[OpenGoal]:
         """Pursue a rule's premise and, once that is complete, the terms that its actions read."""
         rule, premise, threshold = trigger
-        if needs := self.pursue(premise, threshold):
+        if id(premise) not in self.outcomes.tasks and (needs := self.pursue(premise, threshold)):
             return [OpenGoal(None, need.below, rule, None, need.binding) for need in needs]
         reads = [source for action in rule.actions for source in sources((*action.operands, action.cf))]
         return [OpenGoal(None, [need], rule) for need in self._once_believed(premise, reads)]
 
     def _once_believed(self, condition: Condition, reads: Sequence[Condition]) -> list[OpenGoal]:
         """Pursue some terms for each match of a condition that is complete."""
-        bindings = [binding for binding, _ in self.case.matches(condition)] if reads else []
-        pursuits = (self.premises.premise(read, binding, Walk()) for binding in bindings for read in reads)
-        return [need for pursuit in pursuits for need in self.outcomes.run(pursuit, self._subgoal)]
+        tasks = self.outcomes.tasks
+        if id(condition) not in tasks:
+            bindings = [binding for binding, _ in self.case.matches(condition)] if reads else []
+            starts = [partial(self.premises.premise, read, binding, Walk()) for binding in bindings for read in reads]
+            if len(starts) <= FAN_OUT or not self.outcomes.revisable:
+                return [need for start in starts for need in self.outcomes.run(start(), self._subgoal)]
+            tasks[id(condition)] = Fanout(starts)
+        return self.outcomes.run(just(tasks[id(condition)]), self._subgoal)
 
     def _required(self) -> list[OpenGoal]:
         """A REQUIRED input is asked for even if the goals do not turn on it, since a run without it is an error."""
-        terms = [attribute.main.evidence for attribute in self.engine.required if not attribute.arity]
-        questions = [self.inquiry.question(relation, relation.term(())) for relation in terms] if self.inquiry else []
-        return [OpenGoal(question) for question in questions if question]
+        found: list[OpenGoal] = []
+        for attribute in islice(self.engine.required, self.required_done, None):
+            if not self.inquiry or (found and not self.thorough):
+                break
+            relation = attribute.main.evidence
+            if not attribute.arity and (question := self.inquiry.question(relation, relation.term(()))):
+                found.append(OpenGoal(question))
+            self.required_done += not found
+        return found
 
-    def commit(self, need: OpenGoal) -> None:
+    def commit(self, need: OpenGoal) -> Commitment:
         """Stay with the rules and the individual that led to a question, so that its answer does not reshuffle them."""
-        self.focus = None
+        before = Commitment(self.focus, len(self.rankings), self.outcomes.mark())
         for step in need.path():
             if step.ranking:
                 self.rankings.setdefault(*step.ranking)
-        if need.clause and need.ranking and not need.clause.recursive:
-            relation, columns, _, _ = need.clause.conclusion
-            args = tuple(
-                need.binding.get(c) if isinstance(c, Var) else None for c in columns[: relation.attribute.arity]
-            )
-            narrowed = meet(need.ranking[0].pattern, relation.term(args))
-            self.focus = Subgoal(relation, narrowed) if narrowed and any(arg is not None for arg in args) else None
+        if not need.above:
+            self.focus = _narrowed(need)
+        if self.focus == before.focus and not self.recursion.has_cycled:
+            self.stack.push(need)
+        else:
+            self.stack.cut_to(0)
+        return before
+
+    def release(self, commitment: Commitment) -> None:
+        """Undo the latest `commit`, whose answer is being taken back, and forget all that was found since."""
+        self.outcomes.drop_since(commitment.mark)
+        self.focus = commitment.focus
+        while len(self.rankings) > commitment.rankings:
+            self.rankings.popitem()
+        self._reopen()
 
     def forget(self, relation: Relation, pattern: Pattern) -> None:
         """Take note of an answer: drop every outcome that rested on what was known of a pattern."""
-        if not self.outcomes.forget(relation, pattern):
-            return
-        self.progress, self.goals_done, self.triggers_done = {}, 0, 0
+        changed = self.outcomes.about(relation, pattern)
+        # What was complete only because an open condition could not matter stays so, whatever the answer.
+        was_complete = any(self.outcomes.get(node) == [] for node in changed)
+        edges = self.outcomes.drop(changed)
+        if was_complete:
+            self._reopen()
+        elif self.stack.frames:
+            self.stack.follow([*((None, node) for node in changed), *edges])
+
+    def _reopen(self) -> None:
+        """Discard the shortcuts that take it that a complete subgoal stays complete."""
+        self.progress = {}
+        self.goals_done = self.advice_done = self.triggers_done = self.required_done = 0
+        self.stack.cut_to(0)
         if self.recursion.has_cycled or self.outcomes.tasks:  # these do not record all that they rest on
             self.outcomes.clear()
             self.outcomes.tasks.clear()
@@ -275,8 +342,14 @@ class BackwardChainer:
                 yield from (Statement(subgoal.relation, row) for row in self.memory.select(*subgoal[:2]))
 
 
-def _just(subgoal: Subgoal) -> Pursuit:
-    return (yield subgoal)
+def _narrowed(need: OpenGoal) -> Subgoal | None:
+    """The goal that a need serves, narrowed to the individual that its rule has matched, if there is one."""
+    if not (need.clause and need.ranking) or need.clause.recursive:
+        return None
+    relation, columns, _, _ = need.clause.conclusion
+    args = tuple(need.binding.get(c) if isinstance(c, Var) else None for c in columns[: relation.attribute.arity])
+    narrowed = meet(need.ranking[0].pattern, relation.term(args))
+    return Subgoal(relation, narrowed) if narrowed and any(arg is not None for arg in args) else None
 
 
 def _wrapped(pursuit: Pursuit) -> Pursuit:

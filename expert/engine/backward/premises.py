@@ -1,6 +1,6 @@
 """Pursuing a premise: which subgoals its conditions raise, from left to right, and which of them can still matter."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from functools import partial
 from math import inf
 from typing import Any, NamedTuple
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from expert.engine.backward.exclusive import Contender, contenders
 from expert.engine.backward.questions import Inquiry
 from expert.engine.backward.sequence import Part, sequence
-from expert.engine.backward.subgoals import TOP, Fanout, OpenGoal, Outcomes, Pursuit, Subgoal
+from expert.engine.backward.subgoals import TOP, Fanout, Node, OpenGoal, Outcomes, Pursuit, Subgoal
 from expert.engine.backward.tabling import Suspension, Tabling
 from expert.engine.conflict import Ranking, rank
 from expert.engine.query.meaning import belief_bar
@@ -19,6 +19,7 @@ from expert.functions.exclusive import ExclusiveGroup
 from expert.model.diagnostics import InputError
 from expert.model.logic import (
     Aggregate,
+    And,
     AtLeast,
     Atom,
     Binding,
@@ -82,7 +83,7 @@ class Premises:
         Where the matches become many, each goes on as a branch of a `Fanout`, with the `least` certainty met so far.
         """
         clause, parts, first, binding = start
-        tasks = self.outcomes.tasks
+        rule, tasks = clause.rule if clause else None, self.outcomes.tasks
         if tasks and not branch_of and (fanout := tasks.get(_key(start, walk))):
             return (yield fanout)
         matches: list[_Match] = [(binding, least, [])]
@@ -94,6 +95,10 @@ class Premises:
             if many and not any(needs for _, _, needs in matches):
                 return (yield self._fan_out(start, walk, place, matches))
             matters = bool(self.inquiry) or (place + 1 < len(parts) and parts[place + 1].concluded)
+            if part.tests and len(matches) == 1 and not (matches[0][2] or branch_of or walk.tabling):
+                needs = yield from self._look_up_in_table(part, matches[0][0], walk)
+                if needs is not None:
+                    return needs and [OpenGoal(None, needs, rule, clause, matches[0][0])]
             tabling = walk.tabling if clause and not (again and place == first) else None
             for binding, cf, needs in matches:
                 if needs and not (part.needs <= binding.keys() and self._is_outside(part, walk.tabling)):
@@ -106,6 +111,9 @@ class Premises:
                     tabling.suspend(Suspension(clause, parts, place, binding))
                 if found:
                     onward.append((binding, cf, needs + found))
+                elif part.apart and not (self.inquiry or walk.tabling):
+                    found_any = any(self.memory.select(*atom.statement(binding)) for atom in part.atoms)
+                    onward += [(binding, cf, needs)] if found_any or walk.threshold < 0 else []
                 elif matters:
                     onward += [(b, min(cf, c), needs) for b, c in self.extend(part.condition, binding, walk)]
             matches = _distinct(onward, parts[place + 1].later if place + 1 < len(parts) else ())
@@ -115,8 +123,31 @@ class Premises:
             if branch_of:
                 tasks[branch_of].settled = True
             return []
-        rule = clause.rule if clause else None
         return [OpenGoal(None, needs, rule, clause, binding) for binding, _, needs in matches if needs]
+
+    def _look_up_in_table(
+        self, part: Part, binding: Binding, walk: Walk
+    ) -> Generator[Node, list[OpenGoal], list[OpenGoal] | None]:
+        """The needs of a large table followed by comparisons, without taking each row through them. Else None.
+
+        The comparisons read the same terms for every row. Those that are open are needed if any row passes the others.
+        """
+        rows = self.memory.select(*part.atoms[0].statement(binding))
+        if not self.inquiry or len(rows) <= FAN_OUT or walk.threshold < 0 or walk.in_exception:
+            return None
+        needs: list[OpenGoal] = []
+        complete = [part.condition]
+        for test in part.tests:
+            fetches = self.justifier.shape(test)[1]
+            if found := (yield from self.premise(fetches, binding, Walk(walk.threshold))):
+                needs += found
+            else:
+                complete.append(test)
+        joined = self.engine.memo(And, tuple(map(id, complete)), tuple(complete))
+        try:
+            return needs if needs and self.justifier.worth(joined, binding, walk.threshold) else []
+        except InputError:  # as in `extend`
+            return needs
 
     def _fan_out(self, start: Suspension, walk: Walk, place: int, matches: Sequence[_Match]) -> Fanout:
         key = _key(start, walk)
@@ -176,7 +207,8 @@ class Premises:
             case Constraint():
                 return self.premise(self.justifier.shape(condition)[1], binding, Walk(floor, inf, *walk[2:]))
             case Aggregate(_, _, inner):
-                return self.premise(inner, binding, Walk(floor))
+                own = {var: binding[var] for var in self.justifier.bound(inner, binding)}  # so that matches share it
+                return self.premise(inner, own, Walk(floor))
             case Lookup():
                 return self.lookup(condition, binding, walk)
         return self._all([atom.statement(binding) for atom, _ in leaves(condition)], walk)

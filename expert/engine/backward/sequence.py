@@ -1,10 +1,10 @@
 """The order in which to pursue a premise's conditions: as written, except where one must wait for a variable."""
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from itertools import groupby
 from typing import NamedTuple
 
-from expert.model.logic import And, Atom, Condition, Constraint, Var, leaves, variables
+from expert.model.logic import And, Atom, Condition, Constraint, Var, leaves, sources, variables
 from expert.model.scope import assignment, binds, conjuncts, unbound
 from expert.model.terms import Attribute, Relation, Role
 
@@ -17,6 +17,8 @@ class Part(NamedTuple):
     needs: frozenset[Var]  # bound by the parts before it
     later: tuple[Var, ...]  # those that it or a later part uses
     concluded: bool  # whether it or a later part reads a conclusion
+    apart: bool = False  # where nothing is asked: it is an atom whose matches all lead to the same later subgoals
+    tests: tuple[Constraint, ...] = ()  # if it is data, and all that follows compares it with terms: those comparisons
 
 
 def sequence(
@@ -46,7 +48,28 @@ def sequence(
         atoms = tuple([atom for atom, _ in leaves(part)])
         later, concluded = later | variables(part), concluded or any(atom.relation.concluded for atom in atoms)
         parts.append(Part(part, atoms, needs, tuple(later), concluded))
-    return parts[::-1]
+    parts.reverse()
+    return [_with_outlook(part, parts[place + 1 :], data) for place, part in enumerate(parts)] if later else parts
+
+
+def _with_outlook(part: Part, rest: Sequence[Part], data: Set[Attribute] | None) -> Part:
+    """A part with `apart` and `tests` filled in, given the parts that follow it."""
+    new = variables(part.condition) - part.needs
+    if type(part.condition) is not Atom or not new:
+        return part
+    pursued = [other for other in rest if other.concluded or data is not None]
+    if not pursued or any(new & variables(atom) for other in pursued for atom in other.atoms):
+        return part
+    if data is None:
+        return part._replace(apart=all(new.isdisjoint(other.needs) for other in pursued))
+    tests = [other.condition for other in rest if isinstance(other.condition, Constraint)]
+    inside = {var for other in rest for var in variables(other.condition) - other.needs}
+    closed = len(tests) == len(rest) and all(var.internal for var in inside) and all(map(_only_fetches, tests))
+    return part._replace(tests=tuple(tests)) if closed and _is_data(part.condition, data) else part
+
+
+def _only_fetches(test: Constraint) -> bool:
+    return all(type(source) is Atom for source in sources(test.operands))
 
 
 def _bind_in_order(

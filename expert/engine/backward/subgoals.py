@@ -10,10 +10,13 @@ from expert.model.rules import Clause, Rule
 from expert.model.terms import Pattern, Relation
 
 TOP = 1 << 29
+"""A rank above that of any head."""
+Chain = tuple["OpenGoal", "Chain"] | None
+"""A linked list of the rules that wait on one another, from the lowest up."""
 
 
 class Subgoal(NamedTuple):
-    """The wish to know every statement that fits a pattern."""
+    """A request for every statement that fits a pattern."""
 
     relation: Relation
     pattern: Pattern
@@ -24,7 +27,7 @@ class Subgoal(NamedTuple):
 class OpenGoal:
     """A node of the open part of the goal tree: a question, or a rule that waits on the nodes below it."""
 
-    __slots__ = ("below", "binding", "clause", "question", "ranking", "rule")
+    __slots__ = ("above", "below", "binding", "clause", "question", "ranking", "rule")
 
     def __init__(
         self,
@@ -36,6 +39,7 @@ class OpenGoal:
     ) -> None:
         self.question, self.below, self.rule, self.clause, self.binding = question, below, rule, clause, binding or {}
         self.ranking: tuple[Subgoal, Any] | None = None  # the order in which its rule was chosen
+        self.above: Chain = None  # if it was pursued from the goal stack, the rules between it and the goal
 
     def path(self) -> list["OpenGoal"]:
         """From here down to the first question."""
@@ -43,6 +47,14 @@ class OpenGoal:
         while path[-1].below:
             path.append(path[-1].below[0])
         return path
+
+    def waiting_rules(self) -> list["OpenGoal"]:
+        """The nodes that have rules, from the first question up to the goal."""
+        found, chain = [step for step in reversed(self.path()) if step.rule], self.above
+        while chain:
+            step, chain = chain
+            found.append(step)
+        return found
 
 
 def questions_in(needs: Sequence[OpenGoal]) -> list[Question]:
@@ -58,6 +70,10 @@ def questions_in(needs: Sequence[OpenGoal]) -> list[Question]:
 
 Pursuit = Generator["Subgoal | Task", list[OpenGoal], list[OpenGoal]]
 """Yields each subgoal it depends on, is sent that subgoal's needs, and returns its own."""
+
+
+def just(node: "Subgoal | Task") -> Pursuit:
+    return (yield node)
 
 
 class Task:
@@ -109,6 +125,8 @@ class Fanout(Task):
 
 
 Node = Subgoal | Task
+Edge = tuple[Node | None, Node | None]
+"""An outcome, or None for an answer; and a node that rested on it, or None for the goals."""
 
 
 class Outcomes(dict[Node, list[OpenGoal]]):
@@ -116,21 +134,25 @@ class Outcomes(dict[Node, list[OpenGoal]]):
 
     def __init__(self, revisable: bool) -> None:
         self.revisable = revisable  # answers will come, so what rests on what has to be recorded
-        self.dependents: dict[Node, list[Node]] = {}
+        self.dependents: dict[Node, list[Node | None]] = {}
         self.filed: dict[Relation, PatternIndex[Node]] = {}
         self.tasks: dict[object, Any] = {}  # by what they are for, so that a later pursuit finds them again
 
-    def run(self, pursuit: Pursuit, pursue: Callable[[Subgoal], Pursuit]) -> list[OpenGoal]:
-        """Drive a pursuit to its end, depth first. `pursue` starts the pursuit of a subgoal that has no outcome."""
+    def run(
+        self, pursuit: Pursuit, pursue: Callable[[Subgoal], Pursuit], current: Node | None = None
+    ) -> list[OpenGoal]:
+        """Drive a pursuit to its end, depth first, on behalf of the `current` node or else of the goals.
+
+        `pursue` starts the pursuit of a subgoal that has no outcome.
+        """
         stack: list[tuple[Node | None, Pursuit]] = []
-        current: Node | None = None
         reply: Any = None
         while True:
             try:
                 node = pursuit.send(reply)
             except StopIteration as finished:
                 reply = finished.value
-                if current is None:
+                if current is None or not stack:
                     return list(reply)
                 self[current] = reply
                 current, pursuit = stack.pop()
@@ -150,22 +172,33 @@ class Outcomes(dict[Node, list[OpenGoal]]):
                 if node.relation not in self.filed:
                     self.filed[node.relation] = PatternIndex()
                 self.filed[node.relation].add(node.pattern, node)
-        if dependent and (not dependents or dependents[-1] is not dependent):
+        if not dependents or dependents[-1] is not dependent:
             dependents.append(dependent)
 
-    def forget(self, relation: Relation, pattern: Pattern) -> bool:
-        """Drop every outcome that rested on a pattern. Returns whether a subgoal that had been complete is reopened.
+    def mark(self) -> Task:
+        """A place in the order in which outcomes are found, for `drop_since`."""
+        self[mark := Task()] = []
+        return mark
 
-        What was complete only because a pending condition could not matter stays so, and does not count.
-        """
-        stack = self.filed[relation].overlapping(pattern) if relation in self.filed else []
-        reopened = any(self.get(node) == [] for node in stack)
+    def drop_since(self, mark: Task) -> None:
+        while self and self.popitem()[0] is not mark:
+            pass
+
+    def about(self, relation: Relation, pattern: Pattern) -> list[Node]:
+        """The subgoals pursued so far that overlap a pattern."""
+        return self.filed[relation].overlapping(pattern) if relation in self.filed else []
+
+    def drop(self, nodes: Iterable[Node]) -> list[Edge]:
+        """Forget some outcomes and all that rested on them. Returns the dependencies that were followed."""
+        stack, edges = list(nodes), list[Edge]()
         while stack:
             node = stack.pop()
-            if node in self:
-                del self[node]
-                stack += self.dependents[node]
+            if self.pop(node, None) is not None:
+                for dependent in self.dependents[node]:
+                    edges.append((node, dependent))
+                    if dependent is not None:
+                        stack.append(dependent)
                 self.dependents[node] = []
                 if isinstance(node, Task):
                     node.forgotten()
-        return reopened
+        return edges
