@@ -5,7 +5,7 @@
 3. A DEFAULT counts only where the result is 0 and there is no contradiction.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol, TypeVar
 
 from expert.model.rules import Clause
@@ -16,6 +16,8 @@ from expert.uncertainty.certainty import CONTRADICTED, Calculus
 T = TypeVar("T")
 Sourced = tuple[Clause | None, T]
 """A support's clause (None for a given certainty) and its strength."""
+Possible = Mapping[Head, list[Clause]]
+"""The only clauses of a relation that can hold in a case, by their heads."""
 
 
 class Combiner(Protocol[T]):
@@ -61,13 +63,16 @@ class Numbers:
         return cf if cf or cf is CONTRADICTED else default
 
 
-def clauses_for(order: Order, head: Head, pattern: Pattern, recursive: bool = True) -> Sequence[Clause]:
+def clauses_for(
+    order: Order, head: Head, pattern: Pattern, recursive: bool = True, possible: Possible | None = None
+) -> Sequence[Clause]:
     """The clauses to consult when it is a head's turn: its own, and those of earlier heads for the same statements.
 
     A cycle starts without its own `recursive` clauses.
     """
-    clauses = head.clauses
+    clauses = head.clauses if possible is None else possible.get(head, [])
     if head.shared:
         heads = order.overlapping(head.relation, pattern)
-        clauses = [clause for other in heads if other.rank <= head.rank for clause in other.clauses]
+        earlier = [other for other in heads if other.rank <= head.rank]
+        clauses = [c for other in earlier for c in (other.clauses if possible is None else possible.get(other, ()))]
     return clauses if recursive else [c for c in clauses if not c.recursive or c.stratum < head.rank]

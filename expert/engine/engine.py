@@ -6,6 +6,7 @@ from expert import collector
 from expert.engine.forward.closure import Closure
 from expert.engine.forward.levels import Level, arrange
 from expert.engine.forward.own_conclusions import OwnConclusions
+from expert.engine.forward.rule_tables import RuleTables
 from expert.engine.forward.seminaive import Fixpoint
 from expert.engine.forward.watchers import Watchers
 from expert.engine.memo import Memo
@@ -38,13 +39,21 @@ class Engine:
         return OwnConclusions(self.own_facts) if self.own_facts else None
 
     @cached_property
+    def rule_tables(self) -> RuleTables:
+        with collector.paused():
+            return RuleTables(self.program)
+
+    @cached_property
     def levels(self) -> list[Level]:
         with collector.paused():
-            return arrange(self.order)
+            return arrange(self.order, self.rule_tables.concluding)
 
     @cached_property
     def watchers(self) -> Watchers:
-        return Watchers(self.order.heads.values())
+        watchers = Watchers(self.order.heads.values(), self.rule_tables.needs_watcher)
+        for relation, ranks in self.rule_tables.ranks():
+            watchers.ranks.setdefault(relation, set()).update(ranks)
+        return watchers
 
     @cached_property
     def unwatched(self) -> set[int]:

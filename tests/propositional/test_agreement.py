@@ -11,7 +11,6 @@ from expert.api.outcome import GeneratedResult
 from expert.api.rulebase import RUNS_BEFORE_COMPILING
 from expert.check.typos import in_facts
 from expert.check.usage import Usage
-from expert.engine.forward import levels
 from expert.engine.propositional import generator, index
 from tests import generators
 from tests.generators import fact_text, seeds, statement_text
@@ -122,18 +121,6 @@ def test_it_agrees_with_the_general_engine_on_actions():
                     fired_again += session.case.resolver.cycle > len(session.case.resolver.last_fired)
                 assert all_facts(result) == all_facts(session), (seed, facts)
     assert served > 0.5 * succeeded and fired_again > 0.02 * served > 0
-
-
-def test_an_index_changes_nothing_in_the_general_engine(monkeypatch):
-    for seed in range(settings.default.max_examples // 16):
-        rng = Random(seed)
-        text, cases = policies.policy(rng), [policies.case(rng) for _ in range(8)]
-        found = []
-        for fewest in 32, 10**6:
-            monkeypatch.setattr(levels, "_FEWEST_ROWS", fewest)
-            rulebase = expert.parse(text)
-            found.append([answers_or_error(general, rulebase, facts)[1] for facts in cases])
-        assert found[0] == found[1], seed
 
 
 def test_a_rulebase_with_a_variable_reads_its_facts_the_quick_way():

@@ -172,7 +172,7 @@ class Agenda:
         set_firing, tier = matcher.set_firing, self.tier_of[matcher]
         if not set_firing or tier.heap or len(matcher.heap) < max(_SMALLEST_SET * (not matcher.walk), matcher.retry_at):
             return None
-        if self.resolver.ranks_afresh or set_firing.relation in self.engine.watchers.filed:
+        if self.resolver.ranks_afresh or set_firing.relation in self.engine.watchers.ranks:
             return None
         exact, loose = self.watching.get(set_firing.relation, ({}, []))
         if exact or any(m is not matcher and not m.asleep and t.place <= tier.place for m, _, t in loose):

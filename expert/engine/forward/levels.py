@@ -5,18 +5,18 @@ the dependency order that have the same shape share one compiled loop, and diffe
 consultations and proofs rest on this; a rulebase that is run again and again gets code of its own (`propositional`).
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from expert.engine.memory import Memory
+from expert.engine.forward.rule_tables import RuleTable
 from expert.engine.query.codegen import Writer, compiled
 from expert.engine.query.compiled import subquery
 from expert.engine.query.steps import Step
 from expert.model.logic import And, Atom
 from expert.model.rules import Clause
 from expert.model.scope import conjuncts
-from expert.model.terms import Role
+from expert.model.terms import Relation, Role
 from expert.program.order import Head, Order, Stratum
 
 Loop = Callable[..., None]
@@ -28,21 +28,24 @@ class Level(NamedTuple):
     loops: list[tuple[Loop, list[tuple[Any, ...]]]]  # each with a row of constants for every clause of its shape
     heads: list[Head]  # those that the loops support, each a single statement
     slots: list[int]  # and their slots
+    tables: dict[RuleTable, set[Head]]  # the heads that are looked up in an index
     others: list[Stratum]
 
 
-_FEWEST_ROWS = 32
 _SHAPES: dict[object, Loop] = {}
 
 
-def arrange(order: Order) -> list[Level]:
+def arrange(order: Order, tables: Mapping[Relation, RuleTable]) -> list[Level]:
     levels = []
     for _, strata in groupby(order.strata, key=lambda stratum: stratum.level):
-        level = Level([], [], [], [])
+        level = Level([], [], [], {}, [])
         clauses: list[tuple[Clause, int]] = []  # each with the place of its head
         for stratum in strata:
             head = stratum.heads[0]
             if not head.clauses and not stratum.recursive:
+                continue
+            if head.relation in tables:
+                level.tables.setdefault(tables[head.relation], set()).add(head)
                 continue
             if stratum.recursive or head.shared or head.relation.calculus or not all(map(is_plain, head.clauses)):
                 level.others.append(stratum)
@@ -51,46 +54,18 @@ def arrange(order: Order) -> list[Level]:
             level.heads.append(head)
             level.slots.append(head.relation.slots[head.pattern])
         level.loops.extend(_loops(clauses))
-        if level.heads or level.others:
+        if level.heads or level.tables or level.others:
             levels.append(level)
     return levels
 
 
 def _loops(clauses: list[tuple[Clause, int]]) -> list[tuple[Loop, list[tuple[Any, ...]]]]:
-    """The rows of a large table go through an index. The other clauses are gathered by shape."""
+    """The clauses, gathered by shape."""
     loops: dict[Loop, list[tuple[Any, ...]]] = {}
-    if len(rows := [entry for entry in clauses if _may_be_a_row(entry[0])]) >= _FEWEST_ROWS:
-        from expert.engine.propositional.sieve import sieve_for
-
-        if sieve := sieve_for([clause for clause, _ in rows]):
-            loops[_Table(rows, sieve)] = []
-            clauses = [entry for entry in clauses if not _may_be_a_row(entry[0])]
     for clause, head in clauses:
         loop, constants = loop_for(clause)
         loops.setdefault(loop, []).append((*constants, clause.conclusion.cf, head))
     return list(loops.items())
-
-
-def _may_be_a_row(clause: Clause) -> bool:
-    """An ungrouped rule that only joins statements is nearly as quick to run as to look up."""
-    return bool(clause.rule and clause.rule.group) or any(type(part) is not Atom for part in conjuncts(clause.premise))
-
-
-class _Table:
-    """A loop over just the rows that an index leaves possible. A row is compiled when it is first one of those."""
-
-    def __init__(self, rows: list[tuple[Clause, int]], sieve: Callable[[Memory], Sequence[int]]) -> None:
-        self.rows, self.sieve = rows, sieve
-        self.compiled: dict[int, tuple[Loop, list[tuple[Any, ...]]]] = {}
-
-    def __call__(self, memory: Memory, slots: list[float], _: object, supports: list[list[float]]) -> None:
-        for place in self.sieve(memory):
-            if place not in self.compiled:
-                clause, head = self.rows[place]
-                loop, constants = loop_for(clause)
-                self.compiled[place] = loop, [(*constants, clause.conclusion.cf, head)]
-            loop, row = self.compiled[place]
-            loop(memory, slots, row, supports)
 
 
 def is_plain(clause: Clause) -> bool:

@@ -14,7 +14,7 @@ from heapq import heappop, heappush
 
 from expert import collector
 from expert.engine.budget import Budget
-from expert.engine.combination import clauses_for
+from expert.engine.combination import Possible, clauses_for
 from expert.engine.engine import Engine
 from expert.engine.forward import recursion
 from expert.engine.forward.invariants import Invariants
@@ -76,6 +76,8 @@ class ForwardChainer:
         own = self.engine.own_conclusions
         untouched = own.untouched(self.memory) if own else frozenset()
         known = own.lend(self.memory, untouched) if own and untouched else untouched
+        for relation in self.engine.rule_tables.sparse:  # which spares making each table from its slots
+            self.memory.tables.setdefault(relation, {})
         for level in self.engine.levels:
             self._work_out(level, known)
         if own and len(known) < len(untouched):
@@ -83,7 +85,11 @@ class ForwardChainer:
 
     def _work_out(self, level: Level, known: Set[Relation]) -> None:
         """Work out some strata that do not depend on one another."""
-        for stratum in self._run_plain_rules(level):
+        for table, heads in level.tables.items():
+            for head in (possible := table.possible(self.memory)):
+                if head in heads and head.relation not in known:
+                    self.refresh(head, head.pattern, possible=possible)
+        for stratum in self._run_plain_rules(level) if level.heads else level.others:
             if stratum.heads[0].relation in known:
                 continue
             if stratum.links:  # a sum up a tree
@@ -109,13 +115,15 @@ class ForwardChainer:
             for pattern in [head.pattern] if many else patterns:
                 self.refresh(head, pattern)
 
-    def refresh(self, head: Head, pattern: Pattern, recursive: bool = True) -> Table:
+    def refresh(self, head: Head, pattern: Pattern, recursive: bool = True, possible: Possible | None = None) -> Table:
         """Work out from their rules the statements that fit a pattern, and store them. Returns those that changed."""
         relation, order = head.relation, self.engine.order
         if head.shared:  # later heads conclude some of the same statements, and must add their supports again
             later = [other for other in order.overlapping(relation, pattern) if other.rank > head.rank]
             self._mark_all(later, pattern, True)
-        clauses = clauses_for(order, head, pattern, recursive)
+        if possible is None and (table := self.engine.rule_tables.concluding.get(relation)):
+            possible = table.possible(self.memory)
+        clauses = clauses_for(order, head, pattern, recursive, possible)
         found = self.engine.solver.solve(self.memory, relation, pattern, clauses)
         if self.redone is not None:
             self.redone.update({Statement(relation, row): None for row in found})
@@ -152,12 +160,16 @@ class ForwardChainer:
         readers = self.engine.watchers.ranks.get(relation)
         watched = bool(readers and (len(readers) > 1 or self.working_on not in readers))
         fell = watched and (bool(gone) or (min(rows.values()) < 1.0 and _any_lower(rows, table)))
+        rule_tables = self.engine.rule_tables
+        before = rule_tables.resting_on(relation, memory) if relation in rule_tables.testing else None
         if rows:
             memory.put(relation, rows)
         if watched:
             self._wake(relation, {**rows, **dict.fromkeys(gone, 0.0)} if gone else rows, fell)
         if gone:
             memory.drop(relation, gone)
+        for head in () if before is None else before + rule_tables.resting_on(relation, memory):
+            self.mark(head, [head.pattern], True)
 
     def _wake(self, relation: Relation, rows: Table, fell: bool) -> None:
         """Mark what the conditions that read some changed rows could affect, given whether belief in any `fell`."""

@@ -91,7 +91,8 @@ def _share_passing(field: Dimension, tests: Sequence[Tests]) -> float:
     """A guess at how often one test of a field passes: a term has one value, unless rules weigh several."""
     relation = field.term[0]
     share = 1 / len({tuple(own[field]) for own in tests if field in own})
-    several = relation.concluded and not (relation.defaults or relation.attribute.single or relation.attribute.numeric)
+    single = relation.defaults or relation.role or relation.attribute.single or relation.attribute.numeric
+    several = relation.concluded and not single
     return max(share, 0.5) if several else share
 
 

@@ -1,40 +1,38 @@
-"""The index of a decision table, lent to the general engine's first pass (see `expert.engine.forward.levels`).
+"""The index of a decision table, over the general engine's working memory (see `expert.engine.forward.rule_tables`)."""
 
-So a table stays quick in a rulebase that gets no generated code, as when some other rule has a variable.
-"""
-
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from expert.engine.memory import Memory
-from expert.engine.propositional.index import Index, tests_of, useful_fields
+from expert.engine.propositional.index import Dimension, Index, Tests, tests_of, useful_fields
 from expert.engine.propositional.terms import State, Supports, Terms, UnusualError, value_of
 from expert.model.rules import Clause
 
-Sieve = Callable[[Memory], Sequence[int]]
-"""Gives the places of the clauses that may hold in a memory. The others certainly do not."""
+
+class Sieve:
+    def __init__(self, tests: Sequence[Tests], fields: Sequence[Dimension]) -> None:
+        self.terms, self.size = Terms(), len(tests)
+        self.index = Index(lambda place, holds: partial(_note, place), tests, fields, self.terms, stop=False)
+        self.patterns = [(relation, relation.term(args)) for relation, args in self.terms]
+
+    def __call__(self, memory: Memory) -> Sequence[int]:
+        """The places of the clauses that may hold."""
+        found: list[int] = []
+        state = [
+            {value_of(relation, row): cf for row, cf in memory.select(relation, pattern).items()}
+            for relation, pattern in self.patterns
+        ]
+        try:
+            self.index.run(state, state, found, {})
+        except (UnusualError, TypeError):  # a term has two numbers, or a word for one; the rules must judge
+            return range(self.size)
+        return found
 
 
 def sieve_for(clauses: Sequence[Clause]) -> Sieve | None:
     """None if no index pays."""
-    tests, terms = [tests_of(clause) for clause in clauses], Terms()
-    if not (fields := useful_fields(tests)):
-        return None
-    index = Index(lambda place, holds: partial(_note, place), tests, fields, terms, stop=False)
-
-    def candidates(memory: Memory) -> Sequence[int]:
-        found: list[int] = []
-        state = [
-            {value_of(relation, row): cf for row, cf in memory.select(relation, relation.term(args)).items()}
-            for relation, args in terms
-        ]
-        try:
-            index.run(state, state, found, {})
-        except UnusualError:
-            return range(len(clauses))
-        return found
-
-    return candidates
+    tests = [tests_of(clause) for clause in clauses]
+    return Sieve(tests, fields) if (fields := useful_fields(tests)) else None
 
 
 def _note(place: int, state: State, given: State, found: list[int], more: Supports) -> None:

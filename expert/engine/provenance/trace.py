@@ -123,8 +123,8 @@ class Tracer:
 
     def _withdraw(self, statement: Statement, supports: Sequence[Support]) -> None:
         """Record the supports that a statement had and has no longer."""
-        applied = self.applied.get(statement, {})
-        for key in applied.keys() - {(support.clause, support.each) for support in supports}:
+        applied, kept = self.applied.get(statement, {}), {(support.clause, support.each) for support in supports}
+        for key in [key for key in applied if key not in kept]:
             before = self._cf(statement)
             del applied[key]
             if key[0].rule and statement.relation.role != Role.BID:

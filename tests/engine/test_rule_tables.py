@@ -1,0 +1,64 @@
+"""A decision table's index changes nothing in the general engine, in a first pass or as a session's facts change."""
+
+from random import Random
+
+import pytest
+from hypothesis import settings
+
+import expert
+from expert.engine.forward import rule_tables
+from expert.engine.propositional import index
+from tests.propositional import policies
+from tests.propositional.test_agreement import all_facts, answers
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*is given, but no rule")
+
+
+def history(rulebase, seed):
+    """What a session shows after each of some changes."""
+    rng, shown = Random(seed), []
+    session = rulebase.session(functions={"note": str}, limit=60, trace=seed % 2 == 0)
+    for step in range(8):
+        facts = policies.case(rng)
+        name = rng.choice(("a", "b", "colour", "shade", "owns home", "due", "size(box)"))
+        try:
+            if step % 4 == 3:
+                session.retract(name)
+            else:
+                session.tell(dict(rng.sample(list(facts.items()), 2)) if step else facts)
+            session.run()
+            shown.append((answers(session, rulebase), all_facts(session), seed % 2 or list(map(str, session.trace))))
+        except expert.ExpertError:
+            shown.append("refused")
+    return shown
+
+
+def compare(seed, monkeypatch):
+    """Returns how many tables were indexed."""
+    rng = Random(seed)
+    text = policies.production_system(rng) if seed % 3 == 0 else policies.policy(rng)
+    monkeypatch.setattr(rule_tables, "_FEWEST_ROWS", 10**6)
+    expected = history(expert.parse(text), seed)
+    monkeypatch.setattr(rule_tables, "_FEWEST_ROWS", 2)
+    monkeypatch.setattr(index, "FEWEST_RULES", 2)
+    monkeypatch.setattr(index, "_CANDIDATE_COST", 0)
+    rulebase = expert.parse(text)
+    assert history(rulebase, seed) == expected, seed
+    return len(rulebase.engine.rule_tables.concluding)
+
+
+def test_an_index_changes_no_answer(monkeypatch):
+    seeds = range(settings.default.max_examples // 16)
+    assert sum(compare(seed, monkeypatch) for seed in seeds) > len(seeds)
+
+
+def test_a_change_runs_only_the_rows_that_held_or_hold(monkeypatch):
+    rows = [f"IF {k} <= credit < {k + 1} THEN price = credit * {k}" for k in range(200)]
+    rulebase = expert.parse("\n".join(["GROUP bands (EXCLUSIVE):", *rows, "END"]))
+    session, tried = rulebase.session({"credit": 3}), []
+    assert session.value("price") == 9
+    strengths = rulebase.engine.solver.strengths
+    monkeypatch.setattr(rulebase.engine.solver, "strengths", lambda *given: tried.append(given) or strengths(*given))
+    session.tell({"credit": 100})
+    assert session.value("price") == 10_000
+    assert 0 < len(tried) < 10
