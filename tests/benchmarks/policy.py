@@ -192,6 +192,13 @@ def measure(seed: int) -> Iterator[Row]:
     untidy = [as_people_give_it(case, rng) for case in cases]
     yield Row("policy, untidy facts", faster, each(lambda case: rulebase.run(case).values("price"), untidy)[0], 0)
     yield Row("policy, with `conclusions`", faster, each(lambda case: rulebase.run(case).conclusions, cases)[0], 0)
+    texts = ["\n".join(f"{name} is {value}" for name, value in case.items()) for case in cases]
+    yield Row("policy, facts as text", faster, each(lambda text: rulebase.run(text).values("price"), texts)[0], 0)
+    lookup = text.replace(" * rate /", " * rate * loading(?kind) /").replace("IF amount", "IF kind IS ?kind AND amount")
+    lookup += "".join(f"FACT loading({kind}) is 1\n" for kind in KINDS)
+    yield compare("policy with a lookup in a table", ours(lookup), in_clips(card, table), cases)._replace(target=0)
+    acting = text.replace("THEN price =", "THEN DO SET price =")
+    yield compare("policy with a `DO SET`", ours(acting), in_clips(card, table), cases)._replace(target=0)
     loan, applications = expert.load(Path(__file__).parents[2] / "rulebases/loan.rules"), loan_cases(rng)
     yield Row("`loan`, beside `policy`", faster, each(lambda case: loan.run(case).value("rate"), applications)[0], 1)
 

@@ -6,8 +6,10 @@ import re
 import sys
 import time
 from collections.abc import Iterator
+from random import Random
 from urllib.parse import urlencode, urlsplit
 
+from tests.benchmarks.policy import loan_cases
 from tests.benchmarks.timing import REPEATS, Row, require
 from tests.web.serving import running, serving
 
@@ -57,7 +59,7 @@ async def load(url: str, message: bytes, expected: bytes) -> float:
 
 
 def measure(seed: int) -> Iterator[Row]:
-    """The third answer of five is given, and the fourth question comes back. Nothing here is random."""
+    """The third answer of five is given, and the fourth question comes back."""
     form = {"answers": json.dumps(EARLIER), "key": "headlights", "value-0": "'dim'", "do": "answer"}
     document = {"answers": EARLIER | {"headlights": "dim"}}
     with running(sys.executable, "-c", EMPTY) as peer, serving("car") as ours:
@@ -67,6 +69,10 @@ def measure(seed: int) -> Iterator[Row]:
             (ours.url, request("POST", "/api/next", json.dumps(document)), b'"question": {'),
         ]
         rounds = [[asyncio.run(load(*each)) for each in loads] for _ in range(REPEATS)]
+    with serving("loan") as ours:
+        run = request("POST", "/api/run", json.dumps({"facts": loan_cases(Random(seed))[0]}))
+        decided = min(asyncio.run(load(ours.url, run, b'"conclusions": [{')) for _ in range(REPEATS))
     empty, page, api = map(min, zip(*rounds, strict=True))
     yield Row("web page step", empty, page, 0.1)
     yield Row("web API step", empty, api, 0.1)
+    yield Row("web API run of `loan`", empty, decided, 0)

@@ -38,6 +38,8 @@ def schedule(order: Order) -> Iterator[Block]:
     """Blocks for every conclusion, each after the blocks that it reads."""
     heads: dict[Term, list[Head]] = {}
     for head in order.heads.values():
+        if None in _term(head)[1] and any(clause.rule for clause in head.clauses):  # found before any code is written
+            raise UnsupportedError("a term has computed arguments")
         heads.setdefault(_term(head), []).append(head)
     below = {term: _terms_read(order, own) for term, own in heads.items()}
     for terms in components(heads, below.__getitem__):
