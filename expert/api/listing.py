@@ -1,6 +1,6 @@
 """The conclusions of a run of generated code: the choice that `expert.explain.findings` makes from working memory."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -39,9 +39,9 @@ written values as certain facts. Those are None for a term that never has a usua
 class Listing:
     """Knows which terms of a state hold conclusions, and in what order they are shown."""
 
-    def __init__(self, compiled: GeneratedCode, ordering: Ordering) -> None:
+    def __init__(self, compiled: GeneratedCode, ordering: Ordering, goals: Mapping[int, set[Value | None]]) -> None:
         program, self.terms = compiled.engine.program, list(compiled.terms)
-        self.compiled, self.ordering, self.goals = compiled, ordering, compiled.goals or {}
+        self.compiled, self.ordering, self.goals = compiled, ordering, goals
         self.word = lru_cache(1024)(partial(word, words=program.vocabulary.words))
         self.certain = self.word(1.0)
         self.addends = {r.attribute: k for k, (r, args) in enumerate(self.terms) if r.role is Role.ADDEND and not args}

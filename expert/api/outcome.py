@@ -30,6 +30,7 @@ from expert.functions.calls import ProgramFunctions
 from expert.inputs.python_values import as_record
 from expert.inputs.records import Record, UnusedFactWarning, flatten
 from expert.inputs.vocabulary import Vocabulary
+from expert.model.diagnostics import ExpertError
 from expert.model.logic import Atom, Condition, Var
 from expert.model.names import fold
 from expert.model.terms import Given
@@ -38,18 +39,19 @@ from expert.uncertainty.certainty import TINY
 from expert.values import Value, to_python
 
 _MOST_TEXTS = 1000  # remembered beyond one for each clause, since callers' spellings have no end
+_MOST_GOALS = 32  # lists of them that are remembered
 
 
 def runner_for(engine: Engine, strategy: Sequence[str]) -> "Runner | None":
     compiled = compile_rules(engine, strategy)
-    return Runner(compiled) if compiled else None
+    return Runner(compiled, engine.program.goals) if compiled else None
 
 
 class Runner:
     """Runs a rulebase's generated code, and knows where in the state each answer is. One serves all its cases."""
 
-    def __init__(self, compiled: GeneratedCode) -> None:
-        self.compiled, self.program = compiled, compiled.engine.program
+    def __init__(self, compiled: GeneratedCode, goals: Sequence[Atom]) -> None:
+        self.compiled, self.program, self.goals = compiled, compiled.engine.program, goals
         self.read, self.derive, self.actions = compiled.reader.from_mapping, compiled.derive, compiled.actions
         self.lines = LineReader(compiled.reader)
         self.vocabulary, self.nested = self.program.vocabulary, self.program.vocabulary.paths.nested
@@ -61,14 +63,27 @@ class Runner:
             if relation.valued and (each := relation.attribute).options and not (each.kind or each.type)
         ]
         self.ordering = Ordering(self.program)
-        self.listing = Listing(compiled, self.ordering)
+        wanted = compiled.wanted(goals)
+        self.listing = Listing(compiled, self.ordering, wanted or {})
         acts_on_evidence = self.weighs_evidence and compiled.engine.acts_on_memory
-        self.lists = compiled.goals is not None and compiled.advise is not None and not acts_on_evidence
+        self.lists = wanted is not None and compiled.advise is not None and not acts_on_evidence
         self.advise = compiled.advise if self.program.advice else None
         room = _MOST_TEXTS + len(self.program.clauses)
         self.statement = lru_cache(room)(self._statement)
         self.terms_named = lru_cache(room)(self._terms_named)
         self.valued: dict[str, int] = {}  # those of the texts that name one term with values
+        self.with_goals = lru_cache(_MOST_GOALS)(self._with_goals)
+
+    def _with_goals(self, texts: tuple[str, ...]) -> "Runner | None":
+        """The same code, for a caller's own goals. None if they name anything that the rulebase does not have."""
+        vocabulary = Vocabulary(self.vocabulary)
+        try:
+            goals = [atom for text in texts for atom in read_patterns(vocabulary, text)]
+        except ExpertError:
+            return None
+        if vocabulary.attributes or vocabulary.spellings or any(each.arity for each in self.compiled.engine.required):
+            return None  # which terms with arguments are required depends on the goals
+        return Runner(self.compiled, goals)
 
     def run(self, case: Any, settings: Settings, scratch: Values | None) -> "GeneratedResult | None":
         """None if the general engine must read the facts or run them. A case with functions needs its own `scratch`."""
@@ -108,8 +123,6 @@ class Runner:
 
     def run_case(self, case: Case) -> "GeneratedResult | None":
         """The same for facts in any form, which a case has read."""
-        if case.goals is not self.program.goals and any(each.arity for each in case.engine.required):
-            return None  # these goals may require a term that no rule names
         try:
             given = self.compiled.reader.from_memory(case.memory)
             result = GeneratedResult(self, case, case.settings, self.derive(given), {})
@@ -193,6 +206,7 @@ class GeneratedResult(Result):
             else:
                 case = Case(self._runner.compiled.engine, self._settings._replace(functions=None))
                 case.begin(self._start)
+                case.goals = self._runner.goals
                 self._runner.hand_over(self._derived[0][-1], case)
             case.run()
             self._case, self._backward, self._trace = case, None, None
@@ -277,7 +291,7 @@ class GeneratedResult(Result):
     @property
     def conclusions(self) -> list[Finding]:
         runner, derived = self._runner, self._derived
-        if not runner.lists or (type(self._start) is Case and self._start.goals is not runner.program.goals):
+        if not runner.lists:
             return super().conclusions
         try:
             advice = runner.advise(derived[0], derived[1]) if runner.advise else ()

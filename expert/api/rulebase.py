@@ -108,15 +108,17 @@ class Rulebase:
         A fact that no rule uses draws an `UnusedFactWarning`.
         """
         runner, settings, scratch = self._runner or self._warm_up(), _PLAIN, None
-        if strategy or functions or backward or limit is not FIRING_LIMIT:
+        if goals or strategy or functions or backward or limit is not FIRING_LIMIT:
             settings = settings_for(strategy, functions, limit)
             runner = runner and (None if backward else self._runner_under(settings.strategy))
+            if goals := tuple(_names(goals)):
+                runner = runner and runner.with_goals(goals)
             scratch = runner.scratch(functions) if runner and functions else None
-        if runner and not (relations or goals) and (found := runner.run(facts, settings, scratch)):
+        if runner and not relations and (found := runner.run(facts, settings, scratch)):
             return found
         case = Case(self.engine, settings)
         if relations or goals or not (self._loader and type(facts) is dict and self._loader.begin(case, facts)):
-            case.begin(facts, relations, _names(goals) if goals else ())
+            case.begin(facts, relations, goals)
             for stray in unused(case.vocabulary, case.memory.givens, case.goals):
                 warnings.warn(as_warning(stray), UnusedFactWarning, stacklevel=2)
         if backward:

@@ -1,5 +1,6 @@
 """Generated code gives the answers of the naive oracle and of the general engine, errors included."""
 
+import copy
 from pathlib import Path
 from random import Random
 
@@ -18,6 +19,18 @@ from tests.oracle import Oracle, Refused
 from tests.propositional import policies
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*is given, but no rule")
+GOALS = (
+    "grade",
+    "grade is RED",
+    "Score",
+    "price",
+    "colour",
+    "owns home",
+    "size(box)",
+    "size(?x)",
+    "shade is teal",
+    "nil",
+)
 SHIPPED = Path(__file__).parents[2] / "rulebases"
 
 
@@ -86,11 +99,17 @@ def test_it_agrees_with_the_general_engine_on_policies(monkeypatch):
     for seed in range(settings.default.max_examples // 8):
         rng = Random(seed)
         rulebase = warmed(expert.parse(policies.policy(rng, frames=seed % 2, actions=seed % 3 == 0)))
-        usage = Usage(rulebase.program)
+        usage, cold = Usage(rulebase.program), copy.copy(rulebase)
+        cold._runs = RUNS_BEFORE_COMPILING  # so that it never gets generated code
         for facts in [policies.case(rng) for _ in range(12)]:
             facts = policies.as_text(rng, facts) if seed % 4 == 1 else facts
             result, found = answers_or_error(expert.Rulebase.run, rulebase, facts)
             assert found == answers_or_error(general, rulebase, facts)[1], (seed, facts)
+            goals = rng.sample(GOALS, 2)
+            found, expected = (
+                answers_or_error(expert.Rulebase.run, each, facts, goals=goals) for each in (rulebase, cold)
+            )
+            assert found[1] == expected[1], (seed, facts, goals)
             cases, failed = cases + 1, failed + (result is None)
             served += isinstance(result, GeneratedResult) and result._case is None
             if result:

@@ -1,6 +1,6 @@
 """A rulebase's generated code, with what is needed to give it facts and to find its answers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 from expert import collector
@@ -11,8 +11,9 @@ from expert.engine.propositional.generator import Generator
 from expert.engine.propositional.inputs import FactReader
 from expert.engine.propositional.lookups import OwnTables
 from expert.engine.propositional.schedule import schedule
-from expert.engine.propositional.terms import Terms, UnsupportedError, UnusualError, can_hold
+from expert.engine.propositional.terms import Terms, UnsupportedError, UnusualError, can_hold, term_of
 from expert.model.diagnostics import ExpertError
+from expert.model.logic import Atom
 from expert.program.program import Program
 from expert.values import Value
 
@@ -29,8 +30,19 @@ class GeneratedCode:
         self.actions = ActionCode(generator, blocks) if engine.program.triggers else None
         self.acted_on = {action.relation for trigger in engine.program.triggers for action in trigger.rule.actions}
         self.advise = generate_advice(generator().writer(shared=False), engine.program)
-        self.goals = _goals(engine.program, self.terms)
+        for goal in engine.program.goals:
+            relation, args = term_of(*goal.statement({}))
+            self.terms.add(*[(relation, args), (relation.evidence, args)] * (can_hold(relation) and None not in args))
         self.reader = FactReader(self.own, self.terms, keeps_overridden=engine.acts_on_memory)
+
+    def wanted(self, goals: Iterable[Atom]) -> dict[int, set[Value | None]] | None:
+        """The values that are goals, by term, where None is any. None if the code does not work them all out."""
+        found: dict[int, set[Value | None]] = {}
+        for goal in (goal.statement({}) for goal in goals if can_hold(goal.relation)):
+            if (goal.relation, goal.args) not in self.terms or goal.relation in self.engine.order.on_demand:
+                return None
+            found.setdefault(self.terms[goal.relation, goal.args], set()).add(goal.value)
+        return found
 
 
 def input_terms(program: Program) -> Terms:
@@ -40,17 +52,6 @@ def input_terms(program: Program) -> Terms:
         for relation in () if attribute.arity else filter(can_hold, attribute.relations):
             terms.add((relation, ()), (relation.evidence, ()))
     return terms
-
-
-def _goals(program: Program, terms: Terms) -> dict[int, set[Value | None]] | None:
-    """The values wanted of each term, where None is any. None if generated code does not work them all out."""
-    found: dict[int, set[Value | None]] = {}
-    for goal in (goal.statement({}) for goal in program.goals if can_hold(goal.relation)):
-        if None in goal.args or goal.relation in program.order.on_demand:
-            return None
-        found.setdefault(terms[goal.relation, goal.args], set()).add(goal.value)
-        terms.add((goal.relation.evidence, goal.args))
-    return found
 
 
 def compile_rules(engine: Engine, strategy: Sequence[str] = (), watched: bool = False) -> GeneratedCode | None:
