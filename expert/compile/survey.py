@@ -10,7 +10,7 @@ from expert.language.syntax import Expr, Item, Name, Quoted, Word, bare
 from expert.model.diagnostics import InputError
 from expert.model.names import fold
 from expert.model.terms import TRUTHS
-from expert.values import BUILTINS, NUMBER, ORDERINGS, TEXT_TESTS, UNITS
+from expert.values import BUILTINS, NUMBER, ORDERINGS, TEXT_TESTS
 
 CLOCKS = ("TODAY", "NOW")
 _Variable = tuple[int, str]
@@ -34,7 +34,6 @@ class Survey:
         self.probed: set[str] = set()  # stand before IS KNOWN
         self.affirmed: dict[str, str] = {}  # are said to be yes or true, and may have other values too
         self.functions: set[str] = set()  # are declared by FUNCTION
-        self.only_numbers = True  # whether nothing needs the inference of types
         self.shared: set[object] = set()  # the `sameness` of each condition that several rules hold
         self._seen: set[object] = set()
         self._scope = 0  # the index of the item being surveyed
@@ -49,7 +48,6 @@ class Survey:
 
     def read(self, items: Sequence[Item]) -> None:
         self.functions = {fold(syntax.head(i.signature).text) for i in items if isinstance(i, syntax.FunctionItem)}
-        self.only_numbers = not self.functions
         for self._scope, item in enumerate(items):
             self._item(item)
         self.stated.update(self.name(x) for x in self._shouted if not self.declared.issuperset(map(self.name, x.args)))
@@ -119,7 +117,6 @@ class Survey:
                 self.stated.add(name)
                 if isinstance(kind, syntax.TypeName):
                     self.valued.add(name)
-                    self.only_numbers &= kind.keyword == "NUMBER"
                 if isinstance(kind, syntax.Alternatives) and any(isinstance(value, Word) for value in kind.members):
                     self.worded.add(name)
             case syntax.SetsItem(_, term) | syntax.FactsItem(term):
@@ -144,8 +141,6 @@ class Survey:
     def _visit(self, node: Expr) -> None:
         if isinstance(node, Word):
             self.spell(node.text)
-        elif isinstance(node, syntax.Constant):
-            self.only_numbers &= isinstance(node.value, int | float)
         elif isinstance(node, syntax.Equation):
             self._visit(node.subject)
             self._visit(node.value)
@@ -171,7 +166,6 @@ class Survey:
                 is_computed = concluded and isinstance(node, syntax.Comparison)
                 if isinstance(value, Quoted) and concluded and "{" in value.text:
                     self._texts.append((value, is_computed))
-                    self.only_numbers = False
             case syntax.Increment(total):
                 self.stated.add(self.name(total))
                 self.totals.add(self.name(total))
@@ -203,16 +197,11 @@ class Survey:
         builtin = BUILTINS.get(node.name.text)
         if builtin and builtin.takes != (NUMBER,) and len(builtin.takes) == 1 and _is_in_capitals(node):
             self._shouted.append(node)
-            self.only_numbers = False
         elif builtin:
-            self.only_numbers &= {builtin.gives, *builtin.takes} <= {NUMBER, None}
             numbers = [arg for k, arg in enumerate(node.args) if builtin.parameter(k) in (NUMBER, None)]
             self._computed(numbers, builtin.gives is None and all(isinstance(arg, _NAMED) for arg in numbers))
-        if fold(node.name.text) in self.functions or (
-            builtin and not self.only_numbers and self._shouted[-1:] != [node]
-        ):
+        if fold(node.name.text) in self.functions or (builtin and self._shouted[-1:] != [node]):
             self.valued.update(self.name(arg) for arg in node.args if isinstance(arg, Name))
-        self.only_numbers &= node.name.text not in CLOCKS
 
     def _has_value(self, term: Expr, value: Expr) -> None:
         if isinstance(term, syntax.VariableName) and isinstance(value, Word | syntax.Alternatives):
@@ -231,11 +220,9 @@ class Survey:
                 self.probed.add(name)
             elif text not in TRUTHS:
                 self.valued.add(name)
-                if isinstance(word, Name) and word.text in CLOCKS:
-                    self.only_numbers = False
-                elif text and not text[0].isdigit() and "/" not in text:
+                is_clock = isinstance(word, Name) and word.text in CLOCKS
+                if text and not is_clock and not text[0].isdigit() and "/" not in text:
                     self.worded.add(name)
-                self.only_numbers &= not (text and text[0].isdigit() and text.endswith(_UNITS))
             elif TRUTHS[text] > 0:
                 self.affirmed.setdefault(name, self.name(word))
 
@@ -245,7 +232,6 @@ class Survey:
             self._computed(node.operands, all(isinstance(bare(x), _NAMED) for x in node.operands))
         elif sign in TEXT_TESTS:
             self.valued.add(self.name(left))
-            self.only_numbers = False
         else:
             self._equality(left, sign, right)
 
@@ -256,9 +242,8 @@ class Survey:
             self._has_value(left, right)
         if not was_worded:  # the word after = may yet turn out to be an attribute
             self.worded.discard(self.name(left))
-        if isinstance(right, syntax.Application | syntax.Parenthesized) or isinstance(
-            left, syntax.Constant | _ARITHMETIC
-        ):
+        is_left_a_number = isinstance(left, syntax.Constant | _ARITHMETIC)
+        if is_left_a_number or isinstance(right, syntax.Application | syntax.Parenthesized):
             self.valued.add(self.name(right))
         if isinstance(right, _ARITHMETIC | syntax.Aggregation):
             self._computed([left])
@@ -276,12 +261,10 @@ class Survey:
             if not only_ordered:
                 self.numbers.add(name)
             self.valued.add(name)
-            self.only_numbers &= not name[0].isdigit() and syntax.head(operand).text not in CLOCKS  # type: ignore[arg-type]
 
 
 _NAMED = syntax.TermNode | syntax.VariableName
 _ARITHMETIC = syntax.Operation | syntax.Negative
-_UNITS = tuple(unit + plural for unit in UNITS for plural in ("", "s"))
 
 
 def _is_in_capitals(node: Expr) -> bool:

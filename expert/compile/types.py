@@ -43,8 +43,6 @@ class Types:
     def infer(self, items: Sequence[Item]) -> None:
         """Settle every type, and leave the clashes in `errors`."""
         self._declare(items)
-        if self.survey.only_numbers:
-            return
         found = list(self._expressions(items))
         self._learning = True
         while self._spread(found, guessing=False) or self._spread(found, guessing=True):
@@ -95,13 +93,13 @@ class Types:
                     self.results[fold(self.survey.name(signature))] = TYPES[keyword]
 
     def _expressions(self, items: Sequence[Item]) -> Iterator[_Scoped]:
-        seen: set[int] = set()
+        seen: set[object] = set()
         for item in items:
             if isinstance(item, syntax.RuleItem | syntax.ListItem | syntax.CaptionItem):
                 variables = self.scopes[id(item)] = {}
                 for node in (part for whole in syntax.children(item) for part in syntax.listed(whole)):
-                    if id(node) not in seen and not isinstance(node, Name):
-                        seen.add(id(node))
+                    if not isinstance(node, Name) and (key := syntax.sameness(node)) not in seen:
+                        seen.add(key)
                         yield node, variables
 
     def _spread(self, expressions: list[_Scoped], guessing: bool) -> bool:

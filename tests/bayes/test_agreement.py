@@ -74,8 +74,6 @@ def test_clashing_sets_are_minimal(example):
 def test_answers_do_not_change_once_the_tree_is_compiled(example):
     network = example.network
     with pytest.MonkeyPatch.context() as patch:
-        if example.rng.random() < 0.8:  # or nearly every example would be one clique
-            patch.setattr(lazy_tree, "_ONE_CLIQUE", 0)
         if width := example.pick([None, None, 2, 4, 8, 12, 18]):
             only_a_partial_tree(patch, width)
         for _ in range(30):

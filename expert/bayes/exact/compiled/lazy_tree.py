@@ -19,7 +19,6 @@ from expert.bayes.model.model import Array, Model
 _PREFERENCE = 1.4  # for a whole tree over a partial one, since it serves single posteriors too
 _SAMPLES = 8  # queries by which the partial trees are compared
 _UNUSUAL = 0.2  # a share of the variables, observed on top of those in any sample
-_ONE_CLIQUE = 2500  # reading this many entries out of a joint table is quicker than passing messages
 _MOST_ENTRIES = 2**21
 _CELLS_AN_ENTRY = 3  # at most, where tables have zeros; otherwise every cell is an entry
 
@@ -99,8 +98,7 @@ class LazyTree:
         budget, possible = min(_PREFERENCE * self._cost, self._eliminating_all), possible_states(model)
         limit = min(_entries(budget) * (_CELLS_AN_ENTRY if model.zeros else 1), _MOST_ENTRIES)
         sizes = dict(enumerate(map(len, possible)))
-        scopes = [tuple(sizes)] if len(sizes) * math.prod(model.sizes) <= _ONE_CLIQUE else families(model)
-        order = find_order(scopes, sizes, (), limit, costs.RUNS_OF_A_WHOLE_TREE)
+        order = find_order(families(model), sizes, (), limit, costs.RUNS_OF_A_WHOLE_TREE)
         if order.steps:
             self._whole = _Whole(order, possible, budget)
             self._next = costs.Purchase(costs.COMPILING_A_CELL * order.cells)
