@@ -35,6 +35,7 @@ class Survey:
         self.affirmed: dict[str, str] = {}  # are said to be yes or true, and may have other values too
         self.functions: set[str] = set()  # are declared by FUNCTION
         self.shared: set[object] = set()  # the `sameness` of each condition that several rules hold
+        self._number_functions: set[str] = set()  # the declared functions that give a NUMBER
         self._seen: set[object] = set()
         self._scope = 0  # the index of the item being surveyed
         self._bindings: list[tuple[_Variable, str]] = []  # from each `name IS ?x`
@@ -94,6 +95,8 @@ class Survey:
             for x in formulas
             if isinstance(x, syntax.Application) and self.name(x) not in self.stated
         ]
+        if any(isinstance(x, syntax.Application) and fold(x.name.text) in self._number_functions for x in formulas):
+            return True
         return any(call and call.gives is NUMBER for call in calls) or any(map(words.quotient, formulas))
 
     def _item(self, item: Item) -> None:
@@ -122,6 +125,8 @@ class Survey:
             case syntax.SetsItem(_, term) | syntax.FactsItem(term):
                 self._visit_all((term, *getattr(item, "members", ())))
                 self.stated.add(self.name(term))
+            case syntax.FunctionItem(signature, _, syntax.TypeName("NUMBER")):
+                self._number_functions.add(fold(syntax.head(signature).text))
             case syntax.NetworkRow(left, right):
                 self._visit_all((left, right))
             case syntax.CaptionItem("ADVICE", subject, text):

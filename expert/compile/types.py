@@ -226,6 +226,8 @@ class Types:
         name = self.survey.name(node)
         if (kind := self.of_attribute(name)) or name in self.survey.worded:
             return kind
+        if wanted is NUMBER and name not in self.survey.computed:
+            wanted = None  # it is only joined with a number, so it may still have words among its values
         is_clock = syntax.head(node).text in CLOCKS and name not in self.survey.declared  # but first spelled `today`
         return self._settle(self.attributes, name, DATE if is_clock else wanted)
 

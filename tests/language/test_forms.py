@@ -117,3 +117,17 @@ def test_declarations_reach_the_program():
     assert (presentation.language, presentation.label("G1")) == ("id", "Spots")
     assert presentation.picture("G1").as_posix() == "pictures/new.jpg"
     assert [attribute.name for attribute in presentation.forms[0].inputs] == ["G1", "G2"]
+
+
+@pytest.mark.parametrize("unrelated", ["", "IF due > 2026-01-01 THEN late", 'IF name CONTAINS "x" THEN odd'])
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "IF size IS ?s AND ?s != big AND ?s > 3 THEN done",
+        "IF size IS ?s AND limit IS ?s AND limit > 3 THEN done",
+        "IF limit > 3 AND size = limit THEN done",
+    ],
+)
+def test_a_term_that_is_only_joined_with_a_number_may_be_a_word(rule, unrelated):
+    rulebase = expert.parse(f"{rule}\n{unrelated}")
+    assert [rulebase.run({"size": size, "limit": 5}).cf("done") for size in ("big", 5)] == [0, 1]
