@@ -123,6 +123,8 @@ def test_actions_fire_as_in_a_naive_production_system(seed):
         "IF e(?a, ?b) THEN DO ASSERT got(?a, ?b)\nIF got(?a, ?b) THEN seen\nRULE (PRIORITY 1): IF seen THEN DO HALT",
         "IF e(?a, ?b) AND from(?a) THEN DO RETRACT from(?a) AND DO ASSERT got(?a, ?b) AND DO ASSERT from(?b + 70)",
         "IF pick(?a, ?b) AND ?b < 40 THEN DO ASSERT pick(?a, ?b + 10) AND DO ASSERT got(?a, ?b)",
+        "IF e(?a, ?b) AND COUNT(?x FOR e(?x, ?_)) > 9 THEN DO RETRACT e(?a, ?b) AND DO ASSERT got(?a, ?b)",
+        "IF e(?a, ?b) AND ABS(?a - ?b) > 1 AND from(?c) THEN DO RETRACT e(?a, ?_) AND DO ASSERT got(?c, ?b)",
     ],
 )
 @pytest.mark.parametrize("strategy", ["first-match", "recency"])

@@ -1,5 +1,6 @@
 """What the engine does only for large tables gives the naive answer, at first and after any changes."""
 
+import re
 from datetime import date, datetime, timedelta
 from random import Random
 
@@ -69,6 +70,25 @@ def test_each_new_match_of_a_rule_with_actions_fires(seed):
         now = set(acting.matches(with_conclusions(rules, facts)))
         assert now - ever <= set(fired) <= now  # refraction may hold back a match that returns
         ever, fired[:] = ever | now, []
+        change(rng, session, facts, doubt)
+
+
+@fewer
+@given(seeds)
+def test_a_session_lacks_a_required_input_just_when_a_backward_run_does(seed):
+    rng, _, lines, facts, doubt = draw(seed, 2)
+    rulebase = expert.parse("\n".join(lines).replace("a(?x) NUMBER", "a(?x) NUMBER REQUIRED"))
+    session = rulebase.session(fact_texts(facts))
+
+    def complaint(run):
+        try:
+            run()
+        except expert.InputError as error:
+            return sorted(re.findall(r"a\(\d\)", error.diagnostics[0].message))
+        return None
+
+    for _ in range(10):
+        assert complaint(session.run) == complaint(lambda: rulebase.run(fact_texts(facts), backward=True))
         change(rng, session, facts, doubt)
 
 

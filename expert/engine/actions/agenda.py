@@ -69,7 +69,7 @@ class Agenda:
             self._age_conclusions(relation, dict(self.memory.tables[relation]))
 
     def _invalidate(self, matcher: Matcher) -> None:
-        matcher.stale = True
+        matcher.stale, matcher.invariants = True, {}
         matcher.version += 1
         self.tier_of[matcher].changed[matcher] = None
 
@@ -101,6 +101,8 @@ class Agenda:
             if exact:
                 watchers = watchers + [watcher for row in rows for watcher in exact.get(row, ())]
             for matcher, watch, tier in watchers:
+                if watch.invariant and matcher.is_unchanged(watch.invariant):
+                    continue
                 seeds = dict.fromkeys(watch.trail.values(self.memory, rows)) if watch.trail else rows
                 if matcher.production.computes and not watch.leaf.top:
                     matcher.lapse(watch, seeds)

@@ -6,6 +6,7 @@ no match on a later fact could win.
 """
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from heapq import heapify, heappop, heappush
 from operator import itemgetter
 from typing import Any
@@ -67,9 +68,9 @@ class Matcher:
         self.production, self.justifier, self.memory = production, justifier, justifier.memory
         self.keys = [strategy.key for strategy in within]
         self.volatile = any(strategy.reads == "anything" for strategy in within)
-        self.sign = (
-            0 if production.others or self.volatile else SIGNS.get(within[0].name, 0)
-        )  # 0 unless ages alone rank the matches
+        # 1 if the oldest facts rank first and -1 if the newest do; 0 if more than their ages ranks the matches.
+        self.direction = SIGNS.get(within[0].name, 0) if production.dated and not self.volatile else 0
+        self.sign = 0 if production.others else self.direction  # the same, where ages also tell the matches apart
         self.set_firing = set_firing if self.sign else None
         self.stale = True  # any match may be new
         self.asleep = False  # a fact that every match needs is missing
@@ -79,6 +80,7 @@ class Matcher:
         self.fired: set[Any] = set()  # the identities of the activations that have fired
         self.fired_by_value: dict[tuple[int, Any], set[Any]] = {}  # the same, by each variable's place and value
         self.walk: _AgeCursor | None = None
+        self.invariants: dict[Query, Table] = {}  # what each gave after the last change to what it reads
         self.version = self.count = self.last_fired = self.retry_at = 0
         self.remembered = _LEAST_REMEMBERED  # how large `fired` may grow before it is next pruned
 
@@ -128,8 +130,8 @@ class Matcher:
                 self.stale, self.asleep = False, True
                 return
             single &= found == 1
-        if self.sign and single and production.individual:
-            self.walk = _AgeCursor(memory, production.individual, self.sign)
+        if self.direction and single and production.individual:
+            self.walk = _AgeCursor(memory, production.individual, self.direction)
         else:
             self._add(self._find(production.everything))
         self.stale = self.asleep = False
@@ -145,6 +147,13 @@ class Matcher:
         for identity in identities:
             for key in enumerate(identity[1]):
                 self.fired_by_value.setdefault(key, set()).add(identity)
+
+    def is_unchanged(self, invariant: Query) -> bool:
+        """Whether a part that is the same for every match has kept its value through the latest changes."""
+        old = self.invariants.pop(invariant, None)
+        with suppress(InputError):  # matching will report it, if the rule comes to it
+            self.invariants[invariant] = invariant(self.memory)
+        return old is not None and old == self.invariants.get(invariant)
 
     def lapse(self, watch: Watch, rows: Iterable[Row]) -> None:
         """Forget the fired matches whose computed values have changed: a SUM has no age to show that it is new."""
@@ -196,9 +205,9 @@ class Matcher:
         production = self.production
         if walk.reach >= walk.next_race:
             budget = walk.next_race = _FIRST_BUDGET * walk.reach
-            found = production.everything(self.memory, self.fired, budget)
+            found = production.everything(self.memory, self.fired if self.sign else (), budget)
             if len(found) < budget:
-                self._add(found)
+                self._add(found if self.sign else self._ranked(found))
                 self.walk = None
                 return
         if not walk.is_over():
@@ -210,16 +219,20 @@ class Matcher:
 
     def _cannot_be_beaten(self, activation: Activation, walk: _AgeCursor) -> bool:
         """Whether an activation rests on a fact that the walk has passed, so that no unfound one can rank higher."""
-        return bool(min([self.sign * activation[1][k] for k in self.production.places]) <= walk.passed)
+        ages = activation[1] if self.sign else activation[1][0]
+        return bool(min([self.direction * ages[k] for k in self.production.places]) <= walk.passed)
 
     def _find(self, query: Query, *seed: Table) -> list[Activation]:
-        fired = self.fired
         if self.sign:  # both strategies compare sorted ages, so the query can rank the matches itself
-            return query(self.memory, fired, 0, *seed)  # type: ignore[no-any-return]
+            return query(self.memory, self.fired, 0, *seed)  # type: ignore[no-any-return]
+        return self._ranked(query(self.memory, (), 0, *seed))
+
+    def _ranked(self, found: Iterable[Activation]) -> list[Activation]:
+        """Those of a query's matches that have not fired, each with its identity and the strategies' sort key."""
         activations: list[Activation] = []
-        for _, ages, values, cf in query(self.memory, (), 0, *seed):
+        for _, ages, values, cf in found:
             identity = self.identity(ages, values)
-            if identity not in fired:
+            if identity not in self.fired:
                 match, self.count = self.match(([], identity, values, cf)), self.count + 1
                 activations.append(([*(key(match) for key in self.keys), self.count], identity, values, cf))
         return activations
@@ -227,7 +240,7 @@ class Matcher:
     def _with_other_ages(self, ages: Row, values: Row) -> Row:
         """Add the ages of the facts behind the rule's ORs, NOTs and the like."""
         binding = dict(zip(self.production.variables, values, strict=True))
-        for part in self.production.others:
+        for part in () if self.production.dated else self.production.others:
             ages += self.justifier.ages(self.justifier.read(part, binding, self.production.threshold))
         return ages
 

@@ -9,11 +9,13 @@ from expert.engine.memory import Memory, Table
 from expert.engine.query.compiled import Query
 from expert.engine.query.dependencies import Leaf, Trail, read_by
 from expert.engine.query.source import Age
+from expert.engine.query.steps import is_builtin
 from expert.model.logic import (
     Aggregate,
     And,
     Atom,
     Column,
+    Condition,
     Constraint,
     Lookup,
     Unless,
@@ -36,6 +38,7 @@ class Watch(NamedTuple):
     blocks: bool  # it is an exception by itself, so that a new statement can only end matches
     seeded: Query  # the matches that agree with some rows, taken as certain
     trail: Trail | None = None  # from changed statements to such rows, if they have none of the rule's variables
+    invariant: Query | None = None  # the exception or aggregate that it is in, if that is the same for every match
 
     @property
     def columns(self) -> Sequence[Column]:
@@ -51,9 +54,9 @@ class Production:
         self.variables = tuple(sorted(binds(self.condition)))
         parts = steps(conjuncts(self.condition))
         self.atoms = [part for part in parts if isinstance(part, Atom) and not part.relation.role]
-        self.others = [
-            part for part in parts if not isinstance(part, Atom | Constraint | Unless)
-        ]  # OR, NOT and the like
+        # The rest: OR, NOT, aggregates and the like. A match is `dated` if none of those rests on a fact with an age.
+        self.others = [part for part in parts if not isinstance(part, Atom | Constraint | Unless)]
+        self.dated = all(isinstance(part, Aggregate) or is_builtin(part) for part in self.others)
         self.shared = [atom.statement({}) for atom in self.atoms if not atom.relation.attribute.arity]
         self.places = [k for k, atom in enumerate(self.atoms) if atom.relation.attribute.arity]
         exceptions = [part.exception for part in parts if isinstance(part, Unless)]
@@ -67,10 +70,23 @@ class Production:
         self.everything = self._query(None)
         self.again = Query(self.condition, self.variables, self.outputs[1:2], "rows", self.threshold, rule=self.rule)
         self.watches = [self._watch(leaf, any(leaf.atom is e for e in exceptions)) for leaf in read_by(self.condition)]
+        if any(variables(atom) for atom in self.atoms):  # with one match at most, it is as quick to find it again
+            self._find_invariants(parts)
         self.individual: dict[Relation, list[Watch]] = {}  # the conditions whose facts tell one match from another
         for watch in self.watches:
             if any(watch.leaf.atom is self.atoms[k] for k in self.places):
                 self.individual.setdefault(watch.leaf.atom.relation, []).append(watch)
+
+    def _find_invariants(self, parts: Sequence[Condition]) -> None:
+        """Tell the watches which of them are read only by an exception or an aggregate that uses no match's values."""
+        readers = [(part, {leaf.atom for leaf in read_by(part)}) for part in parts if not isinstance(part, Constraint)]
+        for part, atoms in readers:
+            outputs = [part.result] if isinstance(part, Aggregate) else []
+            is_closed = variables(part).isdisjoint(set(self.variables) - set(outputs))
+            is_apart = all(other is part or atoms.isdisjoint(read) for other, read in readers)
+            if isinstance(part, Aggregate | Unless) and is_closed and is_apart:
+                query = Query(part, (), outputs, "rows", max(self.threshold, 0.0))
+                self.watches = [w._replace(invariant=query) if w.leaf.atom in atoms else w for w in self.watches]
 
     def _query(self, seed: Atom | None) -> Query:
         return Query(self.condition, (), self.outputs, "queue", self.threshold, rule=self.rule, seed=seed)

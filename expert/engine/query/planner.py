@@ -59,7 +59,9 @@ class Planner:
         if starts and (self._fanout(starts[0], bound) <= 1 or (bound and self._best_join(todo, bound, inf, inf))):
             starts = []  # there is no better start than one that multiplies nothing, or than an index
         plans = [self._greedy(todo, bound, start, once) for start in starts[:_STARTS]]
-        return min(plans or [self._greedy(todo, bound, None, once)], key=itemgetter(0))
+        if not plans or any(type(step.condition) is Aggregate for step in todo):  # one may need no row, and go first
+            plans.insert(0, self._greedy(todo, bound, None, once))
+        return min(plans, key=itemgetter(0))
 
     def _greedy(
         self, todo: Sequence[Step], bound: Set[Var], start: Step | None, once: bool
@@ -81,7 +83,8 @@ class Planner:
             first, start, fanout = start, None, self._fanout(step, bound)
             joined = None if first else self._best_join(rest, bound, fanout, matches if once else inf)
             unwanted = self._unwanted(step, bound, rest) if (joined[1] if joined else fanout) > _WIDE else []
-            if len(unwanted) == len(todo) or (stops_early and len(unwanted) == len(rest) > 1):
+            tied = any(other.shared & bound for other in unwanted)  # if not, one search may serve many runs
+            if len(unwanted) == len(todo) or (stops_early and tied and len(unwanted) == len(rest) > 1):
                 unwanted = []
             if unwanted:
                 order.append(Step(conjunction(unwanted) if unwanted[1:] else step.condition, frozenset(), whole=True))
