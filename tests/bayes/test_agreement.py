@@ -17,7 +17,6 @@ from expert.bayes import (
 )
 from expert.bayes.answers import EXACT_METHODS
 from expert.bayes.exact import costs, elimination
-from expert.bayes.exact.compiled import lazy_tree
 from expert.bayes.exact.contraction import contract
 from tests.bayes.oracle import examples, only_a_partial_tree, value, weight
 

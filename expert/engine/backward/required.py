@@ -12,7 +12,7 @@ from expert.engine.backward.questions import Inquiry
 from expert.engine.backward.subgoals import questions_in
 from expert.engine.memory import Memory
 from expert.engine.reasoner import Reasoner
-from expert.model.diagnostics import InputError
+from expert.model.diagnostics import InputError, listing
 from expert.model.graphs import reach
 from expert.model.logic import (
     Aggregate,
@@ -45,7 +45,7 @@ def check_required(case: Reasoner, goals: Sequence[Atom]) -> None:
             asked = questions_in(BackwardChainer(case, inquiry).needs(goals, case.engine.program.triggers))
             lacking |= {question.term: question.attribute for question in asked if None not in question.args}
     if lacking:
-        names = ", ".join(list(lacking)[:_MOST_NAMED]) + ", ..." * (len(lacking) > _MOST_NAMED)
+        names = listing(list(lacking), _MOST_NAMED)
         message = f"{names} {'are' if len(lacking) > 1 else 'is'} required, and not given"
         raise InputError(message, next(iter(lacking.values())).span, "Add what is missing to the facts.")
 
