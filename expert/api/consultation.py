@@ -56,7 +56,7 @@ class _Turn(NamedTuple):
     answers: Sequence[Answer]
 
 
-class _Checkpoint(NamedTuple):
+class _Step(NamedTuple):
     """What it takes to undo a turn in place."""
 
     commitment: Commitment
@@ -87,7 +87,7 @@ class Consultation:
         self.case, self._inquiry = case, Inquiry(case)
         self._backward = BackwardChainer(case, self._inquiry)
         self._turns: list[_Turn] = []
-        self._checkpoints: list[_Checkpoint] = []
+        self._checkpoints: list[_Step] = []
         self._givens: list[Given] = []  # of all the answers
         self.answers: list[Answer] = []
 
@@ -252,7 +252,7 @@ class Consultation:
         new, recorded = [given for answer in turn.answers for given in answer.givens], self.case.memory.givens.recorded
         only_adds = not any(recorded(r, r.term(row[: r.attribute.arity])) for r, row, _ in new)
         commitment = self._backward.commit(turn.need)
-        self._checkpoints.append(_Checkpoint(commitment, len(self._inquiry.answered), len(self._givens), only_adds))
+        self._checkpoints.append(_Step(commitment, len(self._inquiry.answered), len(self._givens), only_adds))
         self.answers += turn.answers
         self._givens += new
         for question, _, givens, entries in turn.answers:
