@@ -103,7 +103,7 @@ class Rulebase:
         functions: Functions | None = None,
         limit: int = FIRING_LIMIT,
     ) -> Result:
-        """Chain forward; or `backward` from the goals, asking nothing and firing no action.
+        """Chain forward; or `backward` from the goals, asking nothing, printing nothing and calling no `DO CALL`.
 
         A fact that no rule uses draws an `UnusedFactWarning`.
         """

@@ -120,7 +120,8 @@ class Case(Reasoner):
             self.give_all(matcher.set_firing.relation, rows)
             self.asserted.setdefault(matcher.set_firing.relation, set()).update(rows)
         else:
-            self._perform(matcher.production, *activations[0][2:], log)
+            _, _, values, premise = activations[0]
+            self._perform(matcher.production, values, premise, log)
         self.firing = False
 
     def _perform(
@@ -216,7 +217,7 @@ class Case(Reasoner):
         return case
 
     def demand(self, condition: Condition | None = None) -> None:
-        """Work out the probabilities that a caller asks after and no rule reads.
+        """Work out the probabilities that a caller asks for and no rule reads.
 
         Forward chaining skips these, because they are costly. Those of the last call are dropped, as nothing keeps them
         up to date.

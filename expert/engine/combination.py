@@ -66,9 +66,11 @@ class Numbers:
 def clauses_for(
     order: Order, head: Head, pattern: Pattern, recursive: bool = True, possible: Possible | None = None
 ) -> Sequence[Clause]:
-    """The clauses to consult when it is a head's turn: its own, and those of earlier heads for the same statements.
+    """The clauses that can support a head's statements, at the point in the dependency order where it is worked out.
 
-    A cycle starts without its own `recursive` clauses.
+    Two heads may conclude the same statement, as `p(?x)` and `p(a)` do. The later one then combines the supports of
+    both. With `recursive` false, the recursive clauses of the head's own cycle are left out, which is how a cycle
+    starts. A clause's `stratum` and a head's `rank` are both places in the order of the strata.
     """
     clauses = head.clauses if possible is None else possible.get(head, [])
     if head.shared:

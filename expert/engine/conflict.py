@@ -69,7 +69,9 @@ class ConflictResolver:
         self.justifier, self.memory, self.program = justifier, justifier.memory, justifier.engine.program
         self.named = tuple(strategy) or self.program.strategy  # the caller's strategies, or else the rulebase's
         self.strategies = chain(self.named or FORWARD)
-        self.exclusive_strategies = self.strategies  # backward chaining has another default, but not for these groups
+        # A consultation tries rules in another order by default. An exclusive group's choice is part of the answer, so
+        # it always goes by the forward strategies.
+        self.exclusive_strategies = self.strategies
         # Meta-rules and groups' own strategies leave no fixed sort key, so each choice ranks the whole conflict set.
         own_orders = any(group.strategy and not group.exclusive for group in self.program.groups.values())
         self.ranks_afresh = bool(self.program.metas) or own_orders

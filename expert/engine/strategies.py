@@ -45,7 +45,8 @@ def _first_match(match: Match) -> Any:
 
 
 def _recency(match: Match) -> Any:
-    return [*sorted([-age for age in match.ages]), 0]  # the 0 lets a longer match beat its own beginning
+    # Newest facts first, as in OPS5's LEX. If those tie, the closing 0 makes the match with more facts come first.
+    return [*sorted([-age for age in match.ages]), 0]
 
 
 STRATEGIES: Registry[Strategy] = Registry(

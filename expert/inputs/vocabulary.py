@@ -145,7 +145,8 @@ class Vocabulary:
             choices = [show(option) for option in attribute.options]
             hint = f"{suggest(show(value), choices)} Its values are {listing(choices)}."
             raise InputError(f"'{show(value)}' is not a value of {attribute.name}", span, hint.strip())
-        if attribute.type not in (None, type_of(value)) and not (attribute.ordered and isinstance(value, date)):
+        own = type_of(value)
+        if attribute.type not in (None, own) and not (attribute.ordered and own.order and own.literal):
             raise self._wrong_type(attribute, value, span)
         return value
 
@@ -158,7 +159,8 @@ class Vocabulary:
             return text
         try:
             found = self.parse(attribute.type or NUMBER, text)
-            found = self.read_date(text) if found is None and attribute.ordered else found
+            if found is None and attribute.ordered and (found := read_literal(text)) is None:
+                found = self.read_date(text)
         except SpellingError as error:
             raise InputError(f"{attribute.name}: {error}", span, error.hint) from None
         if found is None:

@@ -274,6 +274,20 @@ def children(condition: Condition) -> Sequence[Condition]:
     assert_never(condition)
 
 
+def quorum(condition: Condition) -> int | None:
+    """How many of a condition's parts must hold, if it rests on just its strongest ones; None if it does not."""
+    match condition:
+        case And(parts):
+            return len(parts)
+        case Or():
+            return 1
+        case AtLeast(count):
+            return count
+        case Atom() | Not() | Known() | Lookup() | Constraint() | Aggregate() | Weighted() | Unless():
+            return None
+    assert_never(condition)
+
+
 def variables(condition: Condition) -> set[Var]:
     """Every variable that occurs in a condition."""
     match condition:

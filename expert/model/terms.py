@@ -58,7 +58,7 @@ class Attribute:
         self.kind: Kind | None = None  # the declared type
         self.options: dict[Value, None] = {}  # the declared values, or else those that the rulebase mentions
         self.type: ValueType | None = None  # the type of its values, as declared or as the rules use them
-        self.ordered = False  # only ever compared with others like it: a number, unless a case gives dates
+        self.ordered = False  # only ever compared with others like it: a number, unless a case gives, say, dates
         self.range: tuple[Value, Value] | None = None  # its least and greatest values
         self.text_places: set[int] = set()  # the arguments that rules join with TEXT, which keep their spelling
         self.has_values = False  # other than yes and no

@@ -7,18 +7,17 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 from expert.check.usage import active_rules
 from expert.language.writing import show_condition, show_expression
 from expert.model.logic import (
-    AtLeast,
     Atom,
     Condition,
     Constraint,
     Known,
     Not,
-    Or,
     Unless,
     Var,
     children,
     is_computed,
     leaves,
+    quorum,
     sources,
 )
 from expert.model.rules import Rule, Verb
@@ -278,8 +277,9 @@ class _Links:
                 for link in self._read(exception):
                     yield link._replace(label=f"UNLESS {link.label}".strip(), against=True, style="")
             case _ if not isinstance(condition, Constraint) and (inside := children(condition)):
+                is_choice = (quorum(condition) or len(inside)) < len(inside)
                 for link in (link for child in inside for link in self._read(child)):
-                    yield link._replace(style="dashed") if isinstance(condition, Or | AtLeast) else link
+                    yield link._replace(style="dashed") if is_choice else link
             case _:
                 only_fetches = isinstance(condition, Constraint) and not condition.operators
                 written = "" if only_fetches else show_condition(condition, {})

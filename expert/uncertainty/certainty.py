@@ -110,7 +110,8 @@ class ProductFormula(Protocol):
 class ProductCalculus(Calculus):
     """A calculus that is a formula of 1 - MB and 1 - MD. The formula serves numbers and NumPy columns alike.
 
-    A `scale_free` formula depends only on the ratio of the products, so it can be saved from their underflow.
+    Each of those is a product, of 1 - |support| over the supports for or against. With hundreds of supports both can
+    underflow to 0. A `scale_free` formula depends only on their ratio, which is still found then.
     """
 
     def __init__(self, formula: ProductFormula, scale_free: bool = False) -> None:
@@ -132,7 +133,8 @@ class ProductCalculus(Calculus):
         return 0.0 if -TINY < cf < TINY else cf
 
     def _of_tiny_products(self, supports: Sequence[float]) -> float:
-        root = len(supports) // 20 + 1 if self.scale_free else 1  # twenty factors cannot underflow
+        """Multiply roots of the factors, so that nothing underflows, and scale both products before undoing that."""
+        root = len(supports) // 20 + 1 if self.scale_free else 1  # twenty whole factors stay above the least float
         open_for = prod((1 - s) ** (1 / root) for s in supports if s > 0)
         open_against = prod((1 + s) ** (1 / root) for s in supports if s < 0)
         scale = max(open_for, open_against) if self.scale_free else 1

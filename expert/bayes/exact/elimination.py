@@ -30,10 +30,10 @@ CASES = -1  # in a scope, the axis of cases. It comes last and is never summed o
 TINY = 1e-200  # above this total, terms lost to underflow cannot show in an answer
 _SMALL = 1200  # up to this many cells, tables are multiplied several at a time rather than in pairs
 _MOST_OPERANDS = 4
-_CASES_A_RUN = 32  # side by side and memoised, so many cases cost as much as one run there and back
+_CASES_A_RUN = 32  # in a batch, this many cases cost about as much as one case's forward and backward passes
 _CANDIDATES = 5  # the smallest tables of a bucket, among which the next pair is sought
 _MOST_REMEMBERED = 300  # factors in a plan that is cached
-_HELD_AT_ONCE = 4  # tables of a frontal plan, with NumPy's copies
+_HELD_AT_ONCE = 4  # how many of the largest tables may be in memory together, counting NumPy's copies
 _GONE = np.empty(0)
 
 
@@ -114,7 +114,8 @@ def arrange(
     outs = []
     for v, near in reversed(order.steps):
         outs.append("".join(sorted(map(letter, near))))
-        letters[v], turns[v] = LETTERS.lstrip(outs[-1])[0], count - len(outs)
+        letters[v] = LETTERS.lstrip(outs[-1])[0]  # the first letter that none of its neighbours has
+        turns[v] = count - len(outs)
     turn = turns.__getitem__
     labels = ["".join(map(letter, scope)) for scope in scopes]
     buckets: list[list[int]] = [[] for _ in range(count + 2)]

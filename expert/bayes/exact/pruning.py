@@ -36,7 +36,10 @@ def requisite(model: Model, targets: Collection[int], observed: Collection[int],
 
 
 def constraining(model: Model, suspects: Iterable[int], observed: Collection[int]) -> set[int]:
-    """The tables with zeros among the suspects and their ancestors. Only they can make evidence impossible."""
+    """The tables that could make the evidence impossible: those with zeros, of the `suspects` and their ancestors.
+
+    A suspect is a variable whose finding has probability 0 under some states of its parents.
+    """
     found = set(suspects)
     queue = list(found)
     for v in queue:

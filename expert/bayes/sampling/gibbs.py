@@ -21,8 +21,9 @@ from expert.model.diagnostics import InputError, LimitError
 _CHAINS = 400
 _FIRST_BURN_IN, _LAST_BURN_IN = 50, 800  # sweeps; the burn-in doubles until the chains agree
 _TIGHT = (0.05, 1e-3, 1e-6, 0.0)  # a table ties its variables if its least entry over its greatest is at most this
-_CHEAP_BLOCK = 50  # cells a variable
-_MOST_CELLS = 20_000  # in all the blocks' tables for one chain, beyond what is cheap
+# One chain's blocks may have tables of _MOST_CELLS in all, and _CHEAP_BLOCK more cells for each variable.
+_CHEAP_BLOCK = 50
+_MOST_CELLS = 20_000
 _MOST_DISAGREEMENT = 0.15  # the share of a variable's variance that may lie between the chains
 
 

@@ -34,8 +34,8 @@ class Commitment(NamedTuple):
     """What `commit` changed, for `release` to put back."""
 
     focus: Subgoal | None
-    rankings: int  # how many there were
-    mark: Task  # among the outcomes
+    rankings: int  # how many subgoals had their candidates' order fixed
+    mark: Task  # every outcome that is stored after this one was found since the answer
 
 
 class BackwardChainer:
@@ -56,7 +56,7 @@ class BackwardChainer:
         self.recursion = RecursiveGoals(self.premises)
         self.progress: dict[Subgoal, Progress] = {}
         self.stack = GoalStack(self.outcomes)
-        # How many of each, from the first, need no more answers.
+        # These four lists are pursued in order. Each count is of the leading items that need no more answers.
         self.goals_done = self.advice_done = self.triggers_done = self.required_done = 0
 
     def needs(self, goals: Sequence[Atom], triggers: Iterable[Trigger] = ()) -> list[OpenGoal]:
@@ -238,7 +238,7 @@ class BackwardChainer:
         return [need for candidate in sure for need in self.outcomes.run(self._try(candidate, None), self._subgoal)]
 
     def _named(self, subgoal: Subgoal, inquiry: Inquiry) -> Pursuit:
-        """Ask for the value of each individual that a list has named."""
+        """Pursue `age(?p)` as `age(Ann)`, `age(Bob)` and so on, once an answer has listed the individuals."""
         tasks, needs = self.outcomes.tasks, []
         terms = [] if subgoal in tasks else [Subgoal(subgoal.relation, term) for term in inquiry.named(*subgoal[:2])]
         if self.outcomes.revisable and len(terms) > FAN_OUT:
@@ -316,7 +316,8 @@ class BackwardChainer:
     def forget(self, relation: Relation, pattern: Pattern) -> None:
         """Take note of an answer: drop every outcome that rested on what was known of a pattern."""
         changed = self.outcomes.about(relation, pattern)
-        # What was complete only because an open condition could not matter stays so, whatever the answer.
+        # An answer to an open question cannot reopen anything: a subgoal that was complete without it did not need it.
+        # Only a change to a term that was already settled can.
         was_complete = any(self.outcomes.get(node) == [] for node in changed)
         edges = self.outcomes.drop(changed)
         if was_complete:
@@ -353,6 +354,9 @@ def _narrowed(need: OpenGoal) -> Subgoal | None:
 
 
 def _wrapped(pursuit: Pursuit) -> Pursuit:
-    """Put a function's needs under a new node. The caller writes its ranking on the node, which must not be shared."""
+    """Put a function's needs under a node of their own.
+
+    `_try_each` stores the order of the candidates on the first need, which must then not belong to another subgoal too.
+    """
     needs = yield from pursuit
     return needs and [OpenGoal(None, needs)]

@@ -1,8 +1,8 @@
 """The goal stack of a deep consultation, which goes on from the nearest subgoal and not from the goal.
 
-While a subgoal is still open, the subgoal above it would only lead back to it. So after an answer the deepest one is
-pursued first, and the one above only when that is complete. An answer that reaches a higher subgoal by any other way
-may have settled it, so the stack is cut back to there.
+In a chain of 1,000 rules, starting from the goal after each answer would walk down the same 1,000 subgoals again. So
+the deepest open subgoal is pursued first, and the one above it only when that is complete. An answer may also settle a
+higher subgoal through another rule, and the stack is then cut back to there.
 """
 
 from collections.abc import Callable, Iterable
@@ -33,7 +33,10 @@ class GoalStack:
             self.follow(self.outcomes.drop([subgoal for subgoal, _ in frames]))
 
     def follow(self, edges: Iterable[Edge]) -> None:
-        """Cut the stack back to the highest subgoal that has lost an outcome other than that of the next one down."""
+        """Cut the stack back to the highest subgoal that an answer has reached other than through the one below it.
+
+        Each edge is a node whose outcome was dropped, and a node that rested on it.
+        """
         depths, keep = self.depths, len(self.frames)
         for node, dependent in edges if keep else ():
             depth = -1 if dependent is None else depths.get(dependent, keep)

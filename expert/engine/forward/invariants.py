@@ -51,7 +51,10 @@ class Invariant:
 
     @classmethod
     def of(cls, clause: Clause) -> "Invariant | None":
-        """None if the clause has no such part, or needs more than certainties: an exclusive group may go by recency."""
+        """None if the clause has no such part.
+
+        None also for a rule of an exclusive group, whose choice can change with a fact's age while no certainty does.
+        """
         if clause.rule is None or clause.threshold < 0 or clause.conclusion.relation.role == Role.BID:
             return None
         own, rest = computed_from(set(), split(clause.premise, binds(clause.premise), clause.threshold))
@@ -124,7 +127,11 @@ def _concluded(clause: Clause) -> set[Var]:
 
 
 def identifying(columns: Sequence[Expression]) -> list[Expression]:
-    """The columns of a conclusion that are variables, or the tuple of them that keeps a total's addends apart."""
+    """The columns of a conclusion that tell which match gave it.
+
+    They are its variables and, for `+=`, the column that holds a tuple of the match's variables, so that two equal
+    addends are two rows.
+    """
     return [c for c in columns if isinstance(c, Var) or (isinstance(c, Arithmetic) and c.operators == (",",))]
 
 

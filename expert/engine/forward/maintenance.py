@@ -72,11 +72,15 @@ class ForwardChainer:
                 self.working_on = -1
 
     def _first_pass(self) -> None:
-        """Work out every stratum from nothing, but for those that an earlier case has shared."""
+        """Work out every stratum from nothing.
+
+        Conclusions that rest only on the rulebase's own facts are the same in every case, so the first case to need
+        them works them out and later ones borrow them (see `own_conclusions`).
+        """
         own = self.engine.own_conclusions
         untouched = own.untouched(self.memory) if own else frozenset()
         known = own.lend(self.memory, untouched) if own and untouched else untouched
-        for relation in self.engine.rule_tables.sparse:  # which spares making each table from its slots
+        for relation in self.engine.rule_tables.sparse:  # an empty table now saves a scan of all its slots later
             self.memory.tables.setdefault(relation, {})
         for level in self.engine.levels:
             self._work_out(level, known)
@@ -84,7 +88,10 @@ class ForwardChainer:
             own.keep(self.memory, untouched - known)
 
     def _work_out(self, level: Level, known: Set[Relation]) -> None:
-        """Work out some strata that do not depend on one another."""
+        """Work out some strata that do not depend on one another.
+
+        The last loop is the general way. Decision tables and rules without variables are taken first, in quicker ways.
+        """
         for table, heads in level.tables.items():
             for head in (possible := table.possible(self.memory)):
                 if head in heads and head.relation not in known:
@@ -92,7 +99,7 @@ class ForwardChainer:
         for stratum in self._run_plain_rules(level) if level.heads else level.others:
             if stratum.heads[0].relation in known:
                 continue
-            if stratum.links:  # a sum up a tree
+            if stratum.links:  # an aggregate over a hierarchy, as a part's cost is the SUM of its own parts' costs
                 recursion.sum_up(self, stratum, None)
             elif stratum.recursive:
                 recursion.close(self, stratum)
@@ -101,7 +108,7 @@ class ForwardChainer:
 
     def _revise(self, stratum: Stratum, marks: Marks) -> None:
         """Work out again what is marked in one stratum."""
-        if stratum.links:  # a sum up a tree
+        if stratum.links:  # an aggregate over a hierarchy
             changed = [p[: head.relation.attribute.arity] for head, patterns in marks.items() for p in patterns]
             recursion.sum_up(self, stratum, None if any(None in args for args in changed) else changed)
             return
@@ -127,7 +134,8 @@ class ForwardChainer:
         found = self.engine.solver.solve(self.memory, relation, pattern, clauses)
         if self.redone is not None:
             self.redone.update({Statement(relation, row): None for row in found})
-        # An exclusive group may choose by recency, so it chooses again even if a rule's premise keeps its certainty.
+        # A bid says that the premise of a rule in an exclusive group holds. The group may choose by recency, so it
+        # must choose again even if the bid keeps its certainty.
         return self.replace(relation, pattern, found, always=relation.role == Role.BID)
 
     def replace(self, relation: Relation, pattern: Pattern, rows: Table, always: bool = False) -> Table:
@@ -178,7 +186,8 @@ class ForwardChainer:
             if head.rank == self.working_on:
                 continue
             if only_helps and watcher.leaf.top and head.rank in self.engine.cyclic:
-                # A cycle can extend itself from new belief in one of its conjuncts, with nothing to take back.
+                # Belief has only risen, in a conjunct at the top level of a recursive rule's premise. So the cycle can
+                # extend itself from these rows, with nothing to take back.
                 if head.rank not in self.marks:
                     self.marks[head.rank] = {}
                     heappush(self.queue, head.rank)

@@ -10,6 +10,8 @@ from expert.model.rules import Clause
 
 
 class Sieve:
+    """Narrows many clauses to the few whose tests of constants fit the facts in memory."""
+
     def __init__(self, tests: Sequence[Tests], fields: Sequence[Dimension]) -> None:
         self.terms, self.size = Terms(), len(tests)
         self.index = Index(lambda place, holds: partial(_note, place), tests, fields, self.terms, stop=False)
@@ -24,13 +26,13 @@ class Sieve:
         ]
         try:
             self.index.run(state, state, found, {})
-        except (UnusualError, TypeError):  # a term has two numbers, or a word for one; the rules must judge
+        except (UnusualError, TypeError):  # a compared term has two values, or text; so every clause is tried
             return range(self.size)
         return found
 
 
 def sieve_for(clauses: Sequence[Clause]) -> Sieve | None:
-    """None if no index pays."""
+    """None if the clauses share too few tests for an index to be quicker than trying them all."""
     tests = [tests_of(clause) for clause in clauses]
     return Sieve(tests, fields) if (fields := useful_fields(tests)) else None
 

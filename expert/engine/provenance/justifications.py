@@ -16,19 +16,18 @@ from expert.model.diagnostics import InputError
 from expert.model.logic import (
     Aggregate,
     And,
-    AtLeast,
     Atom,
     Binding,
     Condition,
     Constraint,
     Lookup,
     Not,
-    Or,
     Unless,
     Var,
     children,
     conjoin,
     leaves,
+    quorum,
     sources,
     unify,
     variables,
@@ -164,7 +163,7 @@ class Justifier:
             self.read(part, binding, max(threshold, 0.0) if exception else threshold, in_exception or exception)
             for part, exception in zip(inner, is_exception, strict=True)
         )
-        if not cf and parts and (count := _rank_among_parts(condition)):  # show how far below the threshold it fell
+        if not cf and parts and (count := quorum(condition)):  # show how far below the threshold it fell
             below = sorted(part.cf for part in parts)[-count]
             cf = below if below <= max(threshold, 0.0) + TINY else cf
         return Evaluation(condition, binding, cf, parts, self._statements(condition, binding))
@@ -233,23 +232,11 @@ class Justifier:
         return tuple([self.memory.age(*fact) for fact in reading.facts() if not fact.relation.role])
 
 
-def _rank_among_parts(condition: Condition) -> int | None:
-    """If a condition's certainty is that of its n-th strongest part, n."""
-    match condition:
-        case And(parts):
-            return len(parts)
-        case Or():
-            return 1
-        case AtLeast(count):
-            return count
-    return None
-
-
 def _counted(condition: Condition, parts: tuple[Evaluation, ...]) -> tuple[tuple[Evaluation, ...], int]:
     """The parts that can make a condition hold, which an exception cannot, and how many of them it takes."""
     if isinstance(condition, Unless):
         return parts[:1], len(parts[:1])
-    return parts, min(_rank_among_parts(condition) or len(parts), len(parts))
+    return parts, min(quorum(condition) or len(parts), len(parts))
 
 
 def _shape(condition: Condition) -> tuple[frozenset[Var], Condition]:

@@ -31,7 +31,10 @@ class Evaluator(Protocol[T]):
     threshold: float
 
     def search(self, condition: Condition, in_exception: bool) -> T | None:
-        """The best match of a condition that has values to find (a comparison, a free variable); else None."""
+        """The certainty of the best match, if working memory has to be searched for one; else None.
+
+        It has to for a variable that has no value yet, and for a comparison, whose terms may have several values.
+        """
 
     def certainty(self, atom: Atom) -> T:
         """The certainty of a statement whose variables all have values; 0 if nothing is known of it."""
