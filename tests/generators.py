@@ -170,13 +170,9 @@ class _Maker:
             return kind, attribute.name, self.args(attribute, names)
         attribute = self.pick(lower, lambda a: a.kind in ("number", "total"))
         if kind == "compare" and attribute:
-            return (
-                kind,
-                attribute.name,
-                self.args(attribute, names),
-                rng.choice(("<", ">=", "=", "!=")),
-                rng.choice(NUMBERS),
-            )
+            subject = kind, attribute.name, self.args(attribute, names)
+            first, second = ((*subject, rng.choice(("<", ">=", "=", "!=")), rng.choice(NUMBERS)) for _ in range(2))
+            return ("and", (first, second)) if rng.random() < 0.3 else first
         return self.atom(max(0, level if positive and rng.random() < 0.5 else lower), names)
 
     def rule(self, name):

@@ -70,6 +70,15 @@ def walk(condition):
             yield from walk(part)
 
 
+def conjuncts(condition):
+    match condition:
+        case "and", parts:
+            return [inner for part in parts for inner in conjuncts(part)]
+        case ("unless", body, _) | ("weight", body, 1):
+            return conjuncts(body)
+    return [condition]
+
+
 def variables(condition):
     return {arg for c in walk(condition) if c[0] in ("is", "known", "compare") for arg in c[2] if arg[0] == "?"}
 
@@ -256,12 +265,23 @@ class Oracle:
             return bool(clear) and self.ranges_over_known(condition[1], binding, floor)
         return self.worth(condition, binding, floor) != 0
 
+    def with_one_value_each(self, premise, binding):
+        """For each number that a premise must compare: the best CF of a value that passes all those comparisons."""
+        tests = {}
+        for _, name, args, *test in (part for part in conjuncts(premise) if part[0] == "compare"):
+            tests.setdefault((name, args), []).append(test)
+        for (name, args), own in tests.items():
+            values = self.values(name, tuple(binding.get(arg, arg) for arg in args)).items()
+            yield max([0, *(cf or 0 for value, cf in values if all(SIGNS[sign](value, n) for sign, n in own))])
+
     def matches(self, rule, threshold):
         premise, floor = self.premises[rule], max(threshold, 0)
         names = sorted(variables(premise) - {"?local"})
         for people in product(PEOPLE, repeat=len(names)):
             binding = dict(zip(names, people, strict=True))
             cf = self.worth(premise, binding, floor)
+            if (rule.threshold or 0) >= 0:
+                cf = min([cf, *self.with_one_value_each(premise, binding)])
             if (
                 round(cf, 12)
                 and (round(cf, 12) > threshold or threshold == -1)

@@ -299,8 +299,7 @@ class Builder:
     def _rule(self, item: RuleItem, entry: _Entry, reader: ConditionReader) -> None:
         program = self.program
         reader.special = program.reflection.attribute if item.meta else None
-        rule = read_rule(item, self._name(item, entry.prefix), len(program.rules), entry.group, reader)
-        rule.threshold = entry.threshold if rule.threshold is None else rule.threshold
+        rule = read_rule(item, self._name(item, entry.prefix), len(program.rules), entry.group, entry.threshold, reader)
         program.rules.append(rule)
         program.strategy_names += [(str(a.operands[0]), a.span) for a in rule.actions if a.verb == Verb.STRATEGY]
 

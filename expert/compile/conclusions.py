@@ -61,8 +61,10 @@ def read_conclusions(
     shared = written[0] if len(written) == 1 and weighed[-1].certainty and rule_cf is None else None
     conclusions: list[Conclusion] = []
     actions: list[Action] = []
+    shares_values = reader.shares_values
     for part in parts:
-        reader.reads = {}
+        has_acted = part.verb and any(action.relation for action in actions)  # so the facts must be read afresh
+        reader.reads, reader.shares_values = {}, shares_values and not has_acted
         if part.certainty and not part.takes_cf and part.verb != Verb.SET:
             hint = "A total counts in full, and only ASSERT and SET give a CF."
             raise InputError("this takes no CF", part.certainty.span, hint)

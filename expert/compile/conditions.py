@@ -1,6 +1,7 @@
 """Conditions, from syntax trees. NOT is pushed inward on the way, by De Morgan's laws."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date
 from typing import assert_never
 
@@ -61,13 +62,15 @@ class ConditionReader(ExpressionReader):
             case syntax.Equation(subject, value):
                 return self._equation(subject, value, denied != node.denied)
             case syntax.Conjunction(parts):
-                return _join([self._part(part, denied) for part in parts], both=not denied)
+                with self._apart(denied):
+                    return _join([self._part(part, denied) for part in parts], both=not denied)
             case syntax.Comparison(operands, operators):
                 return self._comparison([bare(operand) for operand in operands], operators, denied)
             case Name() | Quoted() | syntax.Application(given=None):
                 return self._bare(node, denied)
             case syntax.Disjunction(parts):
-                return _join([self.condition(part, denied) for part in parts], both=denied)
+                with self._apart(not denied):
+                    return _join([self.condition(part, denied) for part in parts], both=denied)
             case syntax.Negation(operand):
                 return self.condition(operand, not denied)
             case syntax.Parenthesized(inner):
@@ -78,10 +81,14 @@ class ConditionReader(ExpressionReader):
                 return self._at_least(node, denied)
             case syntax.WithCertainty(subject, certainty):
                 weight = self.written_certainty(certainty)
-                weighed = self.condition(subject, denied != (weight < 0))
+                with self._apart(abs(weight) != 1):
+                    weighed = self.condition(subject, denied != (weight < 0))
                 return weighed if abs(weight) == 1 else Weighted(weighed, abs(weight))
             case syntax.Excepting(body, exceptions):
-                main, others = self.condition(body, denied), [self.condition(part) for part in exceptions]
+                with self._apart(denied):
+                    main = self.condition(body, denied)
+                with self._apart():
+                    others = [self.condition(part) for part in exceptions]
                 return _join([main, *others], both=False) if denied else Unless(main, _join(others, both=False))
             case syntax.Alternatives(members):
                 hint = f"Write: AT LEAST 1 OF ({', '.join(map(write, members))})"
@@ -95,12 +102,19 @@ class ConditionReader(ExpressionReader):
                 assert_never(node)
         raise InputError(f"'{write(node)}' is not a condition", node.span, hint)
 
+    @contextmanager
+    def _apart(self, applies: bool = True) -> Iterator[None]:
+        """Inside a part that need not hold, such as a branch of an OR, each comparison fetches its own values."""
+        shared, self.shares_values = self.shares_values, self.shares_values and not applies
+        yield
+        self.shares_values = shared
+
     def _part(self, node: Expr, denied: bool) -> Condition:
         """A part of a conjunction. One that several rules share is translated once, unless it has variables."""
         same = syntax.sameness(node)
         if denied or same not in self.survey.shared or self.places or self.special or self.occurrences is not None:
             return self.condition(node, denied)
-        key, tests = (same, self.count), self.tests
+        key, tests = (same, self.count, self.shares_values), self.tests
         if key in self.names.lowered:
             condition, self.count, added = self.names.lowered[key]
             self.tests += added
@@ -112,11 +126,10 @@ class ConditionReader(ExpressionReader):
 
     def _bare(self, node: Expr, denied: bool) -> Condition:
         """Compile a term that stands alone, as a yes/no condition."""
+        self.reads, self.tests = {}, self.tests + 1
         if self.is_call(node):
-            self.reads, self.tests = {}, self.tests + 1
             return self._holds(node, denied)
         attribute, args, before = self.term(node)
-        self.tests += 1
         if (value := self.vocabulary.affirmative(attribute)) is not None:
             atom = Atom(attribute.valued, (*args, value))
         elif attribute.has_values and (attribute.kind or attribute.type):
@@ -142,6 +155,7 @@ class ConditionReader(ExpressionReader):
             tests, found = self.tests, _join([self._equation(left, each, denied) for each in right.members], denied)
             self.tests = tests + 1
             return found
+        self.reads = {}
         attribute, args, before = self.term(left)
         self.tests += 1
         test = TERM_TESTS.get(fold(right.text)) if isinstance(right, Name) else None
@@ -159,8 +173,7 @@ class ConditionReader(ExpressionReader):
     def _has_value(self, attribute: Attribute, args: tuple[Column, ...], value: Expression, denied: bool) -> Condition:
         is_day = self.matches_days and isinstance(value, date) and attribute.kind in (None, Kind.DATE)
         if isinstance(value, Arithmetic | Read) or (denied and attribute.total) or (is_day and attribute.type is DATE):
-            var, sign = self.fresh(), SAME_DATE if attribute.type is DATE else "="
-            read = Read(var, self.statement(attribute, args, var))
+            read, sign = self.read_of(attribute, args), SAME_DATE if attribute.type is DATE else "="
             return Constraint((read, value), (OPPOSITES[sign] if denied else sign,))
         if denied:
             return Not(Atom(attribute.valued, (*args, value)))
@@ -229,7 +242,8 @@ class ConditionReader(ExpressionReader):
             message = f"this lists {size} condition{'s' * (size > 1)}, so it cannot ask for at least {count}"
             raise InputError(message, node.span, "Put commas between them, and a count from 1 up to their number.")
         count = size - count + 1 if denied else count
-        parts = [self.condition(part, denied) for part in node.parts]
+        with self._apart(count < size):
+            parts = [self.condition(part, denied) for part in node.parts]
         return _join(parts, both=count > 1) if count in (1, size) else AtLeast(count, tuple(parts))
 
     def is_attribute(self, subject: Expr | None, name: Expr) -> bool:
@@ -262,8 +276,9 @@ class ConditionReader(ExpressionReader):
             raise InputError(f"'{name.text}' is not an aggregate", name.span, suggest(name.text, AGGREGATES))
         self.note(name, Reading.FUNCTION, function)
         outer, self.reads = self.reads, {}
-        operand = self.expression(node.operand, ordered=function != "COUNT")
-        condition, result = self.condition(node.condition), self.fresh()
+        with self._apart():
+            operand = self.expression(node.operand, ordered=function != "COUNT")
+            condition, result = self.condition(node.condition), self.fresh()
         self.reads = outer
         return Read(result, Aggregate(function, operand, fetching(condition, [operand]), result))
 

@@ -42,7 +42,9 @@ class Names:
     survey: Survey
     types: Types
     occurrences: list[Occurrence] | None = None
-    lowered: dict[tuple[object, int], tuple[Condition, int, int]] = field(default_factory=dict)  # shared conditions
+    lowered: dict[tuple[object, int, bool], tuple[Condition, int, int]] = field(
+        default_factory=dict
+    )  # shared conditions
 
     @classmethod
     def of(cls, vocabulary: Vocabulary, occurrences: list[Occurrence] | None = None) -> "Names":
@@ -60,6 +62,7 @@ class ExpressionReader(TermReader):
         self.places: dict[Var, syntax.VariableName] = {}  # where each variable was last seen
         self.variables: dict[str, Var] = {}
         self.reads: dict[object, Read] = {}  # a term has one value within one comparison
+        self.shares_values = False  # whether a number or date that is read here is the one that the whole rule uses
         self.count = 0  # how many fresh variables have been made
         self.shown: Expr | None = None  # what stands alone in the braces of a text
         self.totals_bind = False  # whether a total's term may be what binds its arguments
@@ -259,9 +262,18 @@ class ExpressionReader(TermReader):
         if ordered and attribute.kind and not has_order and all(isinstance(v, str) for v in attribute.options):
             raise InputError(f"{attribute.name} is not a number", node.span, "Test it with IS, or declare it a NUMBER.")
         if (attribute, args) not in self.reads:
-            var = self.fresh()
-            self.reads[attribute, args] = Read(var, conjoin([*before, self.statement(attribute, args, var)]))
+            self.reads[attribute, args] = self.read_of(attribute, args, before)
         return self.reads[attribute, args]
+
+    def read_of(self, attribute: Attribute, args: tuple[Column, ...], before: Sequence[Condition] = ()) -> Read:
+        """A term's value.
+
+        A number or a date may have rival values. Its variable is named after the term, so that a rule computes with the
+        same one that it has tested. Text is left free, since a list holds several at once.
+        """
+        is_shared = self.shares_values and attribute.type and attribute.type.order and not attribute.total
+        var = Var(f"#{attribute.name}{args}") if is_shared else self.fresh()
+        return Read(var, conjoin([*before, self.statement(attribute, args, var)]))
 
     def statement(self, attribute: Attribute, args: tuple[Column, ...], value: Column) -> Condition:
         """The condition that a term has a value."""

@@ -28,6 +28,7 @@ from expert.uncertainty.certainty import TINY
 ALWAYS = Constraint((1, 1), ("=",))
 """The premise of a LET."""
 
+_RULE_OPTIONS = ("PRIORITY", "THRESHOLD", "CF", "FOR EACH")
 _GROUP_OPTIONS = ("PRIORITY", "THRESHOLD", "EXCLUSIVE", "PER", "STRATEGY")
 _BARE_OPTION = r" (EXCLUSIVE$|(?:EXCLUSIVE,? )?(?:(?:PRIORITY|THRESHOLD) -?[0-9.]|PER \?|STRATEGY [a-z]).*)"
 
@@ -56,21 +57,30 @@ def read_group(block: BlockItem, reader: ConditionReader) -> Group:
     )
 
 
-def read_rule(item: RuleItem, name: str, index: int, group: Group | None, reader: ConditionReader) -> Rule:
-    reader.matches_days = True
+def read_rule(
+    item: RuleItem, name: str, index: int, group: Group | None, threshold: float | None, reader: ConditionReader
+) -> Rule:
+    """`threshold` is that of its group or file."""
+    options = HeaderOptions(item.options, _RULE_OPTIONS, reader) if item.options else None
+    if options and (own := options.certainty("THRESHOLD")) is not None:
+        threshold = own
+    # Below a threshold of 0 a comparison may fail and still be part of a match, so it cannot fix a term's value.
+    reader.matches_days, reader.shares_values = True, not threshold or threshold > 0
     if group and group.per:
         reader.variables.update({var.name.casefold(): var for var in group.per})
     rule = Rule(name, index, item.span, reader.whole(item.premise) if item.premise else ALWAYS)
     rule.syntax = item
-    rule.group = group
+    rule.group, rule.threshold = group, threshold
     rule.meta = item.meta
     rule.because = item.because
     rule.specificity = reader.tests
     cf = None
-    if item.options:
-        options = HeaderOptions(item.options, ("PRIORITY", "THRESHOLD", "CF", "FOR EACH"), reader)
-        rule.priority, rule.threshold = options.number("PRIORITY"), options.certainty("THRESHOLD")
-        rule.each, cf = options.variables("FOR EACH"), options.certainty("CF")
+    if options:
+        rule.priority, rule.each, cf = (
+            options.number("PRIORITY"),
+            options.variables("FOR EACH"),
+            options.certainty("CF"),
+        )
     reader.totals_bind = False
     found, actions = read_conclusions(item.conclusions, reader, cf, rule.meta)
     rule.conclusions, rule.actions = tuple(found), tuple(actions)

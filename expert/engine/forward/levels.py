@@ -5,7 +5,7 @@ the dependency order that have the same shape share one compiled loop, and diffe
 consultations and proofs rest on this; a rulebase that is run again and again gets code of its own (`propositional`).
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from expert.engine.forward.rule_tables import RuleTable
 from expert.engine.query.codegen import Writer, compiled
 from expert.engine.query.compiled import subquery
 from expert.engine.query.steps import Step
-from expert.model.logic import And, Atom
+from expert.model.logic import And, Atom, Condition, variables
 from expert.model.rules import Clause
 from expert.model.scope import conjuncts
 from expert.model.terms import Relation, Role
@@ -87,7 +87,7 @@ def loop_for(clause: Clause) -> tuple[Loop, list[Any]]:
         return _SHAPES[shape], [atom.relation.slots[atom.columns] for atom in atoms]
     writer = Writer(clause.threshold, subquery)
     writer.hoist = False
-    for part in parts:
+    for part in _independent(parts):
         writer.step(Step(part, frozenset(), whole=True))
     names = "".join(f"k{k}, " for k in range(len(writer.constants)))
     body = writer.body(["supports[head].append(p * cf)"], 2, "continue")
@@ -95,3 +95,12 @@ def loop_for(clause: Clause) -> tuple[Loop, list[Any]]:
     if shape:
         _SHAPES[shape] = loop
     return loop, writer.constants
+
+
+def _independent(parts: Sequence[Condition]) -> Sequence[Condition]:
+    """Conjuncts that can each be weighed alone. If two use one value, all from the first to the last become one."""
+    own = [variables(part) for part in parts]
+    if sum(map(len, own)) == len(set().union(*own)):
+        return parts
+    first, *_, last = [k for k, names in enumerate(own) if names]
+    return [*parts[:first], And(tuple(parts[first : last + 1])), *parts[last + 1 :]]

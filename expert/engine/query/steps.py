@@ -136,7 +136,10 @@ def _are_linked(whole: Condition, parts: tuple[Condition, ...], bound: Set[Var])
     free = binds(whole, bound) - bound
     if not all(var.internal for var in free):
         return True
-    return bool(free) and not all(_keeps_its_values(part) or variables(part) <= bound for part in parts)
+    if not free:
+        return False
+    is_shared = sum(len(variables(part) & free) for part in parts) > len(free)
+    return is_shared or not all(_keeps_its_values(part) or variables(part) <= bound for part in parts)
 
 
 def _keeps_its_values(condition: Condition) -> bool:
@@ -211,9 +214,12 @@ def without_reads(expression: Expression) -> Expression:
 
 def _weighed_parts(condition: Condition, scope: Set[Var]) -> list[Condition]:
     """Below a threshold of 0, an exception inside a conjunction zeroes only its own part."""
-    if not isinstance(condition, And):
-        return conjuncts(condition)
-    return [c for part in condition.parts for c in ([part] if _is_closed(part, scope) else conjuncts(part))]
+    match condition:
+        case And(parts):
+            return [c for part in parts for c in ([part] if _is_closed(part, scope) else _weighed_parts(part, scope))]
+        case Unless(body, exception):
+            return [*_weighed_parts(body, scope), *conjuncts(Unless(ALWAYS, exception))]
+    return conjuncts(condition)
 
 
 def _is_closed(condition: Condition, scope: Set[Var]) -> bool:
