@@ -72,6 +72,7 @@ class Runner:
         self.statement = lru_cache(room)(self._statement)
         self.terms_named = lru_cache(room)(self._terms_named)
         self.valued: dict[str, int] = {}  # those of the texts that name one term with values
+        self.yes_or_no: dict[str, int] = {}  # and one without
         self.with_goals = lru_cache(_MOST_GOALS)(self._with_goals)
 
     def _with_goals(self, texts: tuple[str, ...]) -> "Runner | None":
@@ -160,8 +161,9 @@ class Runner:
         numbers = [number for number in map(self._number, whole) if number is not None]
         if len(numbers) < len(atoms):
             return None
-        if len(numbers) == 1 and atoms[0].relation.valued and len(self.valued) < _MOST_TEXTS:
-            self.valued[text] = numbers[0]
+        known = self.valued if atoms and atoms[0].relation.valued else self.yes_or_no
+        if len(numbers) == 1 and len(known) < _MOST_TEXTS:
+            known[text] = numbers[0]
         return numbers
 
     def _number(self, atom: Atom) -> int | None:
@@ -240,6 +242,14 @@ class GeneratedResult(Result):
         cf = self._derived[0][place[0]].get(place[1], 0.0)
         return (cf and (cf * 1e12 + WHOLE - WHOLE) / 1e12) or 0.0
 
+    def value(self, term: str, decimal: bool = False) -> Any:
+        number = self._runner.valued.get(term)
+        if number is not None and len(values := self._derived[0][number]) == 1 and not decimal:
+            (value,) = values
+            if type(value) in PLAIN and values[value] > TINY:
+                return value
+        return super().value(term, decimal)
+
     def values(self, term: str, decimal: bool = False) -> dict[Any, float]:
         runner, state = self._runner, self._derived[0]
         if term in runner.valued and len(values := state[runner.valued[term]]) < 2:  # which needs no ordering
@@ -248,6 +258,9 @@ class GeneratedResult(Result):
                     plain = value if type(value) in PLAIN and not decimal else to_python(value, decimal)
                     return {plain: cf if cf == 1.0 else rounded(cf)}
             return {}
+        if term in runner.yes_or_no:
+            cf = state[runner.yes_or_no[term]].get(True, 0.0)
+            return {cf > 0: 1.0 if abs(cf) == 1.0 else rounded(abs(cf))} if abs(cf) > TINY else {}
         if (numbers := runner.terms_named(term)) is None:
             return super().values(term, decimal)
         statements = ((runner.terms[k][0], *entry) for k in numbers for entry in state[k].items())

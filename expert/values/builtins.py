@@ -4,13 +4,13 @@ import math
 from collections.abc import Callable, Sequence
 from datetime import date
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Decimal, Overflow
-from functools import reduce
 from typing import NamedTuple
 
 from expert.values import dates
 from expert.values.comparisons import ORDERINGS
 from expert.values.errors import ComputeError
 from expert.values.numbers import (
+    NUMBER_CLASSES,
     UNROUNDED,
     WORKING,
     Number,
@@ -36,6 +36,7 @@ class Builtin(NamedTuple):
     compute: Callable[..., Value]
     optional: int = 0  # how many of the last arguments may be left out
     repeats: bool = False  # whether the last may be given again and again
+    of_numbers: Callable[..., Value] | None = None  # Python's own function, where that does the same for numbers
 
     def accepts(self, count: int) -> bool:
         """Whether it can be called with so many arguments."""
@@ -60,6 +61,13 @@ class Builtin(NamedTuple):
         except ValueError:
             call = f"{self.name}({', '.join(map(show, arguments))})"
             raise ComputeError(f"needs {call}, which has no value", "Test the argument first.") from None
+
+    def for_generated_code(self) -> Callable[..., Value]:
+        """The same function, for a caller that has no need of well-worded errors. Plain numbers then need no check."""
+        if not set(self.takes) <= {NUMBER, None}:
+            return self.__call__
+        compute, are_numbers = self.of_numbers or self.compute, NUMBER_CLASSES.issuperset
+        return lambda *arguments: compute(*arguments) if are_numbers(map(type, arguments)) else self(*arguments)
 
     def _checked(self, value: Value, place: int) -> Value:
         wanted = self.parameter(place)
@@ -86,7 +94,11 @@ def round_half_up(number: Number, places: Number = 0) -> Number:
 
 
 def _floor(number: Number) -> Number:
-    return _to_places(number, 0, ROUND_FLOOR)
+    return _to_places(number, 0, ROUND_FLOOR) if (count := millionths(number)) is None else count // MILLION
+
+
+def _ceiling(number: Number) -> Number:
+    return _to_places(number, 0, ROUND_CEILING) if (count := millionths(number)) is None else -(-count // MILLION)
 
 
 def _mod(number: Number, divisor: Number) -> Number:
@@ -114,8 +126,11 @@ def _power(base: Number, exponent: Number) -> Number:
 def _best(sign: str) -> Callable[..., Value]:
     beats = ORDERINGS[sign]
 
-    def pick(first: Value, *rest: Value) -> Value:
-        return reduce(lambda best, value: value if beats(value, best) else best, rest or (first,), first)
+    def pick(best: Value, *rest: Value) -> Value:
+        for value in rest or (best,):  # a lone value must have an order too
+            if beats(value, best):
+                best = value
+        return best
 
     return pick
 
@@ -131,14 +146,14 @@ _TABLE: Sequence[Builtin] = (
     Builtin("ABS", (NUMBER,), NUMBER, abs),
     Builtin("ROUND", (NUMBER, NUMBER), NUMBER, round_half_up, optional=1),
     Builtin("FLOOR", (NUMBER,), NUMBER, _floor),
-    Builtin("CEILING", (NUMBER,), NUMBER, lambda number: _to_places(number, 0, ROUND_CEILING)),
+    Builtin("CEILING", (NUMBER,), NUMBER, _ceiling),
     Builtin("SQRT", (NUMBER,), NUMBER, _sqrt),
     Builtin("EXP", (NUMBER,), NUMBER, lambda number: approximate(math.exp(number))),
     Builtin("LN", (NUMBER,), NUMBER, lambda number: approximate(math.log(number))),
     Builtin("POWER", (NUMBER, NUMBER), NUMBER, _power),
     Builtin("MOD", (NUMBER, NUMBER), NUMBER, _mod),
-    Builtin("MIN", (None, None), None, _best("<"), repeats=True),
-    Builtin("MAX", (None, None), None, _best(">"), repeats=True),
+    Builtin("MIN", (None, None), None, _best("<"), repeats=True, of_numbers=min),
+    Builtin("MAX", (None, None), None, _best(">"), repeats=True, of_numbers=max),
     Builtin("YEARS", (DATE, DATE), NUMBER, dates.whole_years),
     Builtin("MONTHS", (DATE, DATE), NUMBER, dates.whole_months),
     Builtin("DAYS", (DATE, DATE), NUMBER, dates.whole_days),

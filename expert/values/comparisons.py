@@ -9,6 +9,7 @@ from functools import lru_cache
 from importlib import import_module
 
 from expert.values.errors import ComputeError, SpellingError
+from expert.values.numbers import NUMBER_CLASSES
 from expert.values.operators import mismatch
 from expert.values.types import Value, describe, show, type_of
 
@@ -19,6 +20,8 @@ Test = Callable[[Value, Value], bool]
 
 def _ordering(test: Callable[..., bool]) -> Test:
     def compare(a: Value, b: Value) -> bool:
+        if type(a) in NUMBER_CLASSES and type(b) in NUMBER_CLASSES:
+            return test(a, b)
         kind = type_of(a)
         if kind.order is None or kind is not type_of(b):
             raise mismatch(f"cannot compare {describe(a)} with {describe(b)}", a, b)

@@ -45,9 +45,7 @@ class LongNumber(float):
 
     def __new__(cls, digits: Decimal, precision: int) -> "LongNumber":
         compared = _rounding(precision).plus(digits)
-        self = super().__new__(cls, compared)
-        self.digits, self.compared, self.precision = digits, compared, precision
-        return self
+        return _long_number(float(compared), digits, compared, precision)
 
     def __reduce__(self) -> tuple[object, ...]:
         return LongNumber, (self.digits, self.precision)
@@ -83,8 +81,16 @@ class LongNumber(float):
     def __abs__(self) -> "LongNumber":
         return LongNumber(self.digits.copy_abs(), self.precision)
 
-    def __hash__(self) -> int:
-        return float.__hash__(self)
+    __hash__ = float.__hash__
+
+
+NUMBER_CLASSES = frozenset((int, float, LongNumber))
+
+
+def _long_number(nearest: float, digits: Decimal, compared: Decimal, precision: int) -> LongNumber:
+    number = float.__new__(LongNumber, nearest)
+    number.digits, number.compared, number.precision = digits, compared, precision
+    return number
 
 
 @cache
@@ -121,7 +127,7 @@ def from_decimal(digits: Decimal, precision: int = DECIMAL_DIGITS) -> Number:
     compared = _rounding(precision).plus(digits)
     nearest = within_limits(float(compared))
     if not _ends_in_zeros(compared, precision):
-        return LongNumber(digits, precision)
+        return _long_number(nearest, digits, compared, precision)
     if nearest.is_integer() and compared == compared.to_integral_value():
         return int(compared)
     return nearest if Decimal(repr(nearest)) == compared else LongNumber(compared, DECIMAL_DIGITS)

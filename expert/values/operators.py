@@ -6,13 +6,24 @@
 
 from collections.abc import Callable
 from decimal import Decimal
+from functools import partial
 from math import floor
 from typing import overload
 
 from expert.values import dates
 from expert.values.dates import Duration
 from expert.values.errors import ComputeError
-from expert.values.numbers import UNROUNDED, WORKING, Number, from_decimal, precision_of, within_limits, working_digits
+from expert.values.numbers import (
+    DECIMAL_DIGITS,
+    NUMBER_CLASSES,
+    UNROUNDED,
+    WORKING,
+    LongNumber,
+    Number,
+    from_decimal,
+    to_decimal,
+    within_limits,
+)
 from expert.values.types import DATE, DURATION, NUMBER, Value, ValueType, describe, show, type_of
 
 LONGEST_TEXT = 100_000
@@ -72,9 +83,12 @@ def multiply(a: Value, b: Value) -> Value:
     if type(a) is int is type(b):
         return within_limits(a * b)
     x, y = millionths(a), millionths(b)
-    if x is None or y is None or (product := x * y) % MILLION:
+    if x is None or y is None:
         return _compute("*", a, b)
-    return from_millionths(product // MILLION)
+    if not (product := x * y) % MILLION:
+        return from_millionths(product // MILLION)
+    is_short = abs(product) < (10**15 if product % 1000 else 10**18)  # fifteen digits survive as a float
+    return product / MILLION**2 if is_short else _compute("*", a, b)
 
 
 @overload
@@ -100,12 +114,21 @@ OPERATORS: dict[str, Operation] = {"+": add, "-": subtract, "*": multiply, "/": 
 
 
 def _in_decimal(operation: Callable[[Decimal, Decimal], Decimal], a: Number, b: Number) -> Number:
-    return from_decimal(operation(working_digits(a), working_digits(b)), min(precision_of(a), precision_of(b)))
+    x, first = (a.digits, a.precision) if type(a) is LongNumber else (to_decimal(a), DECIMAL_DIGITS)
+    y, second = (b.digits, b.precision) if type(b) is LongNumber else (to_decimal(b), DECIMAL_DIGITS)
+    return from_decimal(operation(x, y), first if first < second else second)
+
+
+def _sum(a: Number, b: Number) -> Number:
+    return 0 if a + 0.0 + b == 0 and a == -b else _in_decimal(WORKING.add, a, b)
 
 
 def _difference(a: Number, b: Number) -> Number:
-    """Equal numbers may differ in their spare digits, which must not be left over as a result."""
-    return 0 if a == b else _in_decimal(WORKING.subtract, a, b)
+    """Equal numbers may differ in their spare digits, which must not be left over as a result.
+
+    Their nearest floats are equal too, which is the quicker test.
+    """
+    return 0 if a + 0.0 == b + 0.0 and a == b else _in_decimal(WORKING.subtract, a, b)
 
 
 def _quotient(a: Number, b: Number) -> Number:
@@ -115,9 +138,9 @@ def _quotient(a: Number, b: Number) -> Number:
 
 
 OPERATIONS: dict[tuple[ValueType, str, ValueType], tuple[ValueType, Callable[..., Value]]] = {
-    (NUMBER, "+", NUMBER): (NUMBER, lambda a, b: _difference(a, -b)),
+    (NUMBER, "+", NUMBER): (NUMBER, _sum),
     (NUMBER, "-", NUMBER): (NUMBER, _difference),
-    (NUMBER, "*", NUMBER): (NUMBER, lambda a, b: _in_decimal(WORKING.multiply, a, b)),
+    (NUMBER, "*", NUMBER): (NUMBER, partial(_in_decimal, WORKING.multiply)),
     (NUMBER, "/", NUMBER): (NUMBER, _quotient),
     (DATE, "+", DURATION): (DATE, dates.shift),
     (DURATION, "+", DATE): (DATE, lambda by, day: dates.shift(day, by)),
@@ -133,7 +156,12 @@ OPERATIONS: dict[tuple[ValueType, str, ValueType], tuple[ValueType, Callable[...
 """For the types of two operands and the sign between them: the type of the result, and how it is computed."""
 
 
+_OF_NUMBERS = {sign: OPERATIONS[NUMBER, sign, NUMBER][1] for sign in "+-*/"}
+
+
 def _compute(sign: str, a: Value, b: Value) -> Value:
+    if type(a) in NUMBER_CLASSES and type(b) in NUMBER_CLASSES:
+        return _OF_NUMBERS[sign](a, b)
     found = OPERATIONS.get((type_of(a), sign, type_of(b)))
     if found is None:
         raise mismatch(f"cannot compute {describe(a)} {sign} {describe(b)}", a, b)

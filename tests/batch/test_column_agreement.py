@@ -133,3 +133,12 @@ def test_policies_by_columns_are_as_row_by_row(monkeypatch, way):
         assert summaries[0].never_fired == summaries[1].never_fired
         rows, singly = rows + 15 - summaries[0].problems, singly + summaries[0].singly - summaries[0].problems
     assert singly < 0.4 * rows
+
+
+def test_a_sum_of_many_banded_terms_goes_by_columns():
+    bands = [f"IF {25 * p} <= x{k} < {25 * p + 25} THEN p{k} = {p}" for k in range(16) for p in range(4)]
+    rules = "\n".join(["GOAL score", *bands, "LET score = " + " + ".join(f"p{k}" for k in range(16))])
+    rng, summary = Random(1), Summary()
+    cases = pl.DataFrame({f"x{k}": [rng.randrange(100) for _ in range(300)] for k in range(16)})
+    scores = expert.parse(rules).batch(cases, summary=summary, workers=1)["score"].to_list()
+    assert (scores, summary.singly) == ([sum(x // 25 for x in row) for row in cases.rows()], 0)

@@ -62,3 +62,12 @@ def test_a_change_runs_only_the_rows_that_held_or_hold(monkeypatch):
     session.tell({"credit": 100})
     assert session.value("price") == 10_000
     assert 0 < len(tried) < 10
+
+
+@pytest.mark.parametrize("first", [True, False])
+def test_a_computed_value_joins_those_that_the_rows_give(first):
+    rows = [f"IF {k} <= credit < {k + 1} THEN grade is {'ab'[k % 2]} CF 0.5" for k in range(40)]
+    rows.insert(0 if first else 40, "IF appeal IS ?g THEN grade is ?g CF 0.5")
+    rulebase = expert.parse("\n".join(rows))
+    assert rulebase.run({"credit": 2, "appeal": "a"}).values("grade") == {"a": 0.75}
+    assert rulebase.run({"credit": 2, "appeal": "b"}).values("grade") == {"a": 0.5, "b": 0.5}

@@ -40,6 +40,18 @@ LOOKUPS = (
     "colour IS ?k AND (factor(?k) IS UNKNOWN OR warm(?k))",
     "colour IS ?k AND NOT warm(?k)",
     "shade IS ?k AND next to(?k) IS ?j AND (owns home UNLESS factor(?j) > 1)",
+    "colour IS ?k AND SUM(MIN(a, ?top) * ?rate FOR bracket(?k, ?_, ?top, ?rate)) > b",
+    "colour IS ?k AND MAX(?top FOR bracket(?k, ?from, ?top, ?_) AND ?from <= a) < 50",
+    "(COUNT(?k FOR factor(?k) > a) = 1 OR MEAN(?r / b FOR bracket(?k, ?_, ?_, ?r) AND warm(?k)) > 0.1)",
+    "shade IS ?k AND (owns home UNLESS bracket(?k, 0, ?_, ?_))",
+    "colour IS ?k AND (a > 0 UNLESS bracket(?k, ?from, ?to, ?_) AND ?from < c < ?to)",
+)
+SEVERAL_ROWS = (
+    "IF colour IS ?k AND bracket(?k, ?low, ?high, ?r) AND ?low <= a < ?high THEN duty = (a - ?low) * ?r CF 0.8",
+    "IF colour IS ?k AND bracket(?k, ?low, ?high, ?r) AND a > ?low THEN score += (MIN(a, ?high) - ?low) * ?r",
+    "IF bracket(?k, ?low, ?_, ?r) AND warm(?k) AND b >= ?low THEN duty is ?r AND banded CF -0.6",
+    "IF factor(?k) > c AND bracket(?k, ?_, ?_, ?r) AND ?r < 1 / a THEN grade is ?k CF 0.5 AND points(box) += 1",
+    "IF shade IS ?k AND bracket(?k, ?_, ?high, ?_) AND ?high > b THEN grade is red CF 0.4",
 )
 OWN_TABLES = """
 FACT factor(red) is 2
@@ -47,6 +59,11 @@ FACT factor(green) is 0.5 CF 0.7
 FACT factor(blue) is 8 CF -0.4
 FACT tariff(red, 0, 3)
 FACT tariff(blue, 2, 100) CF 0.6
+FACT bracket(red, 0, 2, 0.1)
+FACT bracket(red, 2, 8, 0.25) CF 0.8
+FACT bracket(red, 1, 200, 0.25) CF 0.5
+FACT bracket(green, 0, 100, 0.3) CF 0.3
+FACT bracket(green, 3, 5, 1) CF -0.5
 FACT warm(red)
 FACT NOT warm(blue)
 FACT next to(red) is green
@@ -180,6 +197,7 @@ def policy(rng, frames=True, actions=False):
         'ADVICE shade IS ?k "Times {factor(?k)}."',
         "IF shade IS ?k THEN levy = a * factor(?k) AND score += factor(?k)",
         "IF factor(red) > 1 THEN dear",
+        *SEVERAL_ROWS,
     )
     return with_own_tables(lines + [line for line in extras if rng.random() < 0.3])
 

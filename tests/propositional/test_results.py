@@ -140,3 +140,25 @@ def test_a_counted_list_may_not_repeat_a_word():
     assert rulebase.run({"sign": ["rash", "cough"]}).cf("ill") == 1
     with pytest.raises(expert.InputError, match="repeats a value"):
         rulebase.run({"sign": ["rash", "RASH"]})
+
+
+BRACKETS = """
+FACT bracket(single, 0, 11600, 0.1)
+FACT bracket(single, 11600, 47150, 0.12)
+FACT bracket(single, 47150, 100525, 0.22)
+FACT bracket(joint, 0, 23200, 0.1)
+"""
+
+
+@pytest.mark.parametrize(
+    ("rule", "tax"),
+    [
+        ("THEN tax = SUM(MAX(0, MIN(income, ?top) - ?low) * ?r FOR bracket(?s, ?low, ?top, ?r))", 6053.11),
+        ("AND bracket(?s, ?low, ?top, ?r) AND income > ?low THEN tax += (MIN(income, ?top) - ?low) * ?r", 6053.11),
+        ("AND bracket(?s, ?low, ?top, ?r) AND ?low <= income < ?top THEN tax = income * ?r", 11000.11),
+        ("UNLESS bracket(?s, ?low, ?_, ?_) AND ?low > income THEN tax = income / 10", 5000.05),
+    ],
+)
+def test_several_rows_for_a_key_are_taken_in_turn(rule, tax):
+    result = warmed(expert.parse(f"{BRACKETS}IF status IS ?s {rule}")).run({"status": "single", "income": 50_000.5})
+    assert isinstance(result, GeneratedResult) and result.values("tax") == {tax: 1.0}

@@ -12,7 +12,7 @@ import numpy as np
 from expert.batch.columns.arithmetic import Calculator
 from expert.batch.columns.functions import Values, look_up
 from expert.batch.columns.memory import ColumnMemory
-from expert.batch.columns.values import Column, Layer, some, where
+from expert.batch.columns.values import Column, Layer, packed, some, varies, where
 from expert.engine.query.meaning import belief_bar, worth
 from expert.engine.query.planner import Planner
 from expert.engine.query.steps import (
@@ -84,9 +84,9 @@ class Search:
         if key not in self.plans.steps:
             steps = split(condition, binds(condition, binding.keys()), self.threshold)
             self.plans.steps[key] = Planner(set(), None, checked=True).plan(steps, set(binding), False), condition
-        matches: Iterable[_Partial] = [_Partial(binding)]
+        matches = [_Partial(binding)]
         for step in self.plans.steps[key][0]:
-            matches = [found for match in matches for found in self._take(step, match)]
+            matches = [found for match in matches for found in self._take(step, match, alone=len(matches) == 1)]
             self.memory.make_room(len(matches))
         return [(self._outputs(match, outputs), self._certainty(match)) for match in matches]
 
@@ -137,7 +137,7 @@ class Search:
         if some(faults):
             self.memory.give_up(faults & self._reached(match))
 
-    def _take(self, step: Step, match: _Partial) -> Iterable[_Partial]:
+    def _take(self, step: Step, match: _Partial, alone: bool) -> Iterable[_Partial]:
         condition, binding = step.condition, match.binding
         found: Iterable[_Partial]
         match action := step_kind(step, binding.keys()):
@@ -149,7 +149,10 @@ class Search:
                 found = [self._aggregate(cast(Aggregate, condition), match)]
             case StepKind.SCAN:
                 atom = cast(Atom, condition)
-                found = self._scan(step, match, atom.columns, self.memory.select(*atom.statement(binding)))
+                layers = self.memory.select(*atom.statement(binding))
+                if not alone and atom.relation.valued and len(layers) > 1:
+                    layers = min(layers, packed(self._with_varying_value(layers)), key=len)
+                found = self._scan(step, match, atom.columns, layers)
             case StepKind.LOOKUP:
                 lookup = cast(Lookup, condition)
                 values = self.values(lookup, match)
@@ -160,6 +163,15 @@ class Search:
             case _:
                 assert_never(action)
         return self._living(found)
+
+    def _with_varying_value(self, layers: list[Layer]) -> Iterator[Layer]:
+        """The statements with their values as arrays, so that those which never hold together can share a layer.
+
+        Otherwise a sum of n terms with k values each would make k ** n matches.
+        """
+        for row, cf in layers:
+            is_single = isinstance(cf, np.ndarray) and not varies(row[-1])
+            yield ((*row[:-1], np.full(cf.shape, self.memory.codes.encode(row[-1]))), cf) if is_single else (row, cf)
 
     def _living(self, matches: Iterable[_Partial]) -> list[_Partial]:
         found: list[_Partial] = []

@@ -11,6 +11,7 @@ Cycles of rules need more care, and are in `recursion`.
 
 from collections.abc import Iterable, Sequence, Set
 from heapq import heappop, heappush
+from operator import attrgetter
 
 from expert import collector
 from expert.engine.budget import Budget
@@ -27,6 +28,7 @@ from expert.program.order import Head, Stratum
 from expert.uncertainty.certainty import CONTRADICTED
 
 _NOISE = 1e-14  # a change in certainty that is only rounding
+_RANK = attrgetter("rank")
 _MANY = 1000  # with more marks than this, and than half its table, a head is worked out whole
 
 
@@ -93,7 +95,8 @@ class ForwardChainer:
         The last loop is the general way. Decision tables and rules without variables are taken first, in quicker ways.
         """
         for table, heads in level.tables.items():
-            for head in (possible := table.possible(self.memory)):
+            possible = table.possible(self.memory)
+            for head in sorted(possible, key=_RANK):  # in order, since two heads may conclude one statement
                 if head in heads and head.relation not in known:
                     self.refresh(head, head.pattern, possible=possible)
         for stratum in self._run_plain_rules(level) if level.heads else level.others:

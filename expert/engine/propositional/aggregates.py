@@ -30,8 +30,12 @@ class TermAggregate:
         rows = [row_of(self.terms[k], v) for k in self.terms if state[k] for v, cf in state[k].items() if cf > self.bar]
         for place, value in self.excluded:
             rows = [row for row in rows if row[place] != value]
-        found = Tally(self.function, {(*row, row[self.place]): 1.0 for row in rows}).result()
-        return found[0] if found else None
+        return aggregate_of(self.function, [row[self.place] for row in rows])
+
+
+def aggregate_of(function: str, values: list[Value]) -> Value | None:
+    found = Tally(function, dict.fromkeys(enumerate(values), 1.0)).result()
+    return found[0] if found else None
 
 
 def _exclusion(atom: Atom, test: Condition) -> tuple[int, object]:

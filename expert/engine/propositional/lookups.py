@@ -1,8 +1,8 @@
 """The rulebase's own tables, as generated code looks things up in them.
 
 `IF region IS ?r THEN tax = amount * rate(?r)` has a variable, but needs no search: `?r` has one value, and the table
-one row for it. That holds only while the table is the rulebase's, so a case that changes it is left to the general
-engine.
+one row for it. A table of tax brackets has several rows for a key, which a short loop takes in turn. Either holds only
+while the table is the rulebase's, so a case that changes it is left to the general engine.
 """
 
 from collections.abc import Sequence
@@ -15,13 +15,17 @@ from expert.engine.propositional.terms import Term, UnsupportedError, Values, te
 from expert.model.terms import Attribute, Relation, Row
 from expert.uncertainty.certainty import TINY
 
+Rows = list[tuple[Row, float]]
+_MOST_ROWS = 500  # for one key; past this, the general engine's sorted indexes are quicker than a loop
+
 
 class OwnTables:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self.used: set[Attribute] = set()
         self._by_term: dict[Relation, dict[Row, Values]] = {}
-        self._by_key: dict[tuple[Relation, tuple[int, ...]], dict[Row, tuple[Row, float]]] = {}
+        self._by_key: dict[tuple[Relation, tuple[int, ...]], dict[Row, Rows]] = {}
+        self._first_by_key: dict[tuple[Relation, tuple[int, ...]], dict[Row, tuple[Row, float]] | None] = {}
 
     @cached_property
     def memory(self) -> Memory:
@@ -37,15 +41,25 @@ class OwnTables:
             self._by_term[relation] = found
         return self._by_term[relation]
 
-    def by_key(self, relation: Relation, places: Sequence[int]) -> dict[Row, tuple[Row, float]]:
-        """The one believed row, and its certainty, for each combination of values in some places."""
+    def by_key(self, relation: Relation, places: Sequence[int]) -> dict[Row, Rows]:
+        """The believed rows, with their certainties, for each combination of values in some places."""
         if (name := (relation, tuple(places))) not in self._by_key:
-            believed = [(row, cf) for row, cf in self._rows(relation).items() if cf > TINY]
-            found = {tuple([row[place] for place in places]): (row, cf) for row, cf in believed}
-            if len(found) < len(believed):
-                raise UnsupportedError("several rows of a table may match")
+            found: dict[Row, Rows] = {}
+            for row, cf in self._rows(relation).items():
+                if cf > TINY:
+                    found.setdefault(tuple([row[place] for place in places]), []).append((row, cf))
+            if any(len(rows) > _MOST_ROWS for rows in found.values()):
+                raise UnsupportedError("too many rows of a table may match")
             self._by_key[name] = found
         return self._by_key[name]
+
+    def first_by_key(self, relation: Relation, places: Sequence[int]) -> dict[Row, tuple[Row, float]] | None:
+        """The one row for each key; None if some key has several."""
+        if (name := (relation, tuple(places))) not in self._first_by_key:
+            rows = self.by_key(relation, places)
+            first = {key: own[0] for key, own in rows.items() if len(own) == 1}
+            self._first_by_key[name] = first if len(first) == len(rows) else None
+        return self._first_by_key[name]
 
     def concluded_terms(self, relation: Relation) -> list[Term]:
         """All the terms of a table that only rules fill."""

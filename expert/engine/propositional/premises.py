@@ -1,7 +1,7 @@
 """Python source for premises and expressions about terms that are named outright.
 
-A variable may stand only for a term's value, as in `age IS ?a`, or for what one row of the rulebase's own tables holds
-(`lookups.py`). A conjunct of the premise itself must bind it.
+A variable may stand only for a term's value, as in `age IS ?a`, or for what a row of the rulebase's own tables holds
+(`lookups.py`). A conjunct of the premise itself must bind it, or one of an aggregate or an exception.
 
 In the source, `T` is the state and `G` is what was given. Nothing that a user wrote appears in it but numbers: names
 and texts are passed in as constants.
@@ -11,12 +11,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from math import isfinite
 from typing import Any, NamedTuple, TypeGuard
 
 from expert.engine.propositional import runtime
-from expert.engine.propositional.aggregates import TermAggregate
+from expert.engine.propositional.aggregates import TermAggregate, aggregate_of
 from expert.engine.propositional.analysis import choices, is_number
 from expert.engine.propositional.lookups import OwnTables
 from expert.engine.propositional.terms import (
@@ -39,6 +39,7 @@ from expert.model.logic import (
     Aggregate,
     And,
     Arithmetic,
+    AtLeast,
     Atom,
     Column,
     Condition,
@@ -50,10 +51,11 @@ from expert.model.logic import (
     Read,
     Unless,
     Var,
+    Weighted,
     fetching,
     variables,
 )
-from expert.model.scope import ALWAYS, assignment, conjuncts, offers, steps
+from expert.model.scope import ALWAYS, assignment, binds, conjuncts, offers, steps
 from expert.model.terms import Role
 from expert.uncertainty.certainty import CONTRADICTED, TINY, bar
 from expert.values import COMPARISONS, OPERATORS, ORDERINGS, LongNumber, Value
@@ -62,14 +64,37 @@ _FEW_CHOICES = 6  # values of one term, which are quicker to fetch one by one th
 
 
 class PremiseCode(NamedTuple):
-    """A premise holds if all the `tests` pass, in order. Its certainty is then the least of the `weights`."""
+    """A premise holds if all the `tests` pass, in order. Its certainty is then the least of the `weights`.
+
+    A test that begins with `for` is a loop over a table's rows, and those after it are taken for each row.
+    """
 
     tests: list[str]
     weights: list[str]
 
     @property
     def test(self) -> str:
+        if self.loops:
+            raise UnsupportedError("several rows of a table may match")
         return " and ".join(self.tests) or "True"
+
+    @property
+    def loops(self) -> bool:
+        return any(map(is_loop, self.tests))
+
+    @property
+    def opening(self) -> list[str]:
+        """The tests before any loop."""
+        return list(takewhile(lambda test: not is_loop(test), self.tests))
+
+    def each(self, output: str) -> str:
+        """A list of some output for each match."""
+        clauses = [test if is_loop(test) else f"if {test}" for test in self.tests[len(self.opening) :]]
+        return f"([{output} {' '.join(clauses)}] if {' and '.join(self.opening) or 'True'} else [])"
+
+
+def is_loop(test: str) -> bool:
+    return test.startswith("for ")
 
 
 class FunctionWriter(AlgebraWriter):
@@ -90,7 +115,7 @@ class FunctionWriter(AlgebraWriter):
         self.locals = 0
         self.temporaries = 0
         self.bound: dict[Var, str] = {}
-        self.aggregated: set[Var] = set()  # the variables that an aggregate has taken as its own
+        self.aggregated: set[Var] = set()  # the variables that an aggregate or an exception has taken as its own
 
     def function(self, parameters: str) -> Callable[..., Any]:
         names = ", ".join(f"k{k}" for k in range(len(self.constants)))
@@ -170,13 +195,14 @@ class FunctionWriter(AlgebraWriter):
         found, above = PremiseCode([], []), f" > {belief_bar(self.threshold)!r}"
         for step in steps(sorted(conjuncts(condition), key=_lateness)):
             new = {var for var in offers(step, self.bound.keys()) - self.bound.keys() if not var.internal}
-            if new and (not outermost or new & self.aggregated):
+            if new and (not outermost or new & self.aggregated or isinstance(step, Or | AtLeast | Weighted)):
                 raise UnsupportedError("a variable is bound inside a part of a premise")
             if isinstance(step, Constraint):
                 found.tests.extend(self._comparison(step))
                 continue
             if isinstance(step, Lookup) and isinstance(step.function, BuiltinCall) and self._is_free(step.value):
-                call = f"{self.constant(step.function.builtin)}({', '.join(map(self.value, step.args))})"
+                function = self.constant(step.function.builtin.for_generated_code())
+                call = f"{function}({', '.join(map(self.value, step.args))})"
                 name = self.bound[step.value] = self.temporary()
                 found.tests.append(f"({name} := {call}) is not None")
                 continue
@@ -185,17 +211,17 @@ class FunctionWriter(AlgebraWriter):
                 self.bound[step.result] = name
                 found.tests.append(f"({name} := {call}) is not None")
                 continue
-            cf = self._read(step) or worth(step, self, in_exception)
+            cf = self._read(step, found.tests) or worth(step, self, in_exception)
             name = cf if cf.isidentifier() else self.temporary()
             if name not in found.weights:
                 found.tests.append(cf + above if name is cf else f"({name} := {cf}){above}")
                 found.weights.append(name)
         return found
 
-    def _read(self, step: Condition) -> str | None:
+    def _read(self, step: Condition, tests: list[str]) -> str | None:
         """If a step gives a variable the value of a term or a function: bind it, and return the value's certainty."""
         if isinstance(step, Atom) and is_looked_up(term_of(step.relation, step.columns)):
-            return self._row(step) if any(map(self._is_free, step.columns)) else None
+            return self._row(step, tests) if any(map(self._is_free, step.columns)) else None
         if isinstance(step, Atom) and step.relation.valued and self._is_free(var := step.columns[-1]):
             self.bound[var], cf = self._sole(term_of(step.relation, step.columns))
             return cf
@@ -205,21 +231,50 @@ class FunctionWriter(AlgebraWriter):
             return f"({pair} := {self.constant(sole)}({call}))[1]"
         return None
 
-    def _row(self, atom: Atom) -> str:
-        """Give an atom's free variables their values from the one row of a table that fits its other columns."""
+    def _row(self, atom: Atom, tests: list[str]) -> str:
+        """Give an atom's free variables their values from the rows of a table that fit its other columns."""
         free = {place: var for place, var in enumerate(atom.columns) if self._is_free(var)}
         if len(set(free.values())) < len(free):
             raise UnsupportedError("a variable stands twice in a statement")
         places = [place for place in range(len(atom.columns)) if place not in free]
-        rows, key = self.own.by_key(atom.relation, places), self._tuple(atom.columns[place] for place in places)
-        pair = self.temporary()
-        self.bound |= {var: f"{pair}[0][{place}]" for place, var in free.items()}
-        return f"({pair} := {self.constant(rows)}.get({key}, ((), 0.0)))[1]"
+        key = self._tuple(atom.columns[place] for place in places)
+        if (first := self.own.first_by_key(atom.relation, places)) is not None:
+            pair = self.temporary()
+            self.bound |= {var: f"{pair}[0][{place}]" for place, var in free.items()}
+            return f"({pair} := {self.constant(first)}.get({key}, ((), 0.0)))[1]"
+        told_apart = [place for place in range(len(atom.columns)) if place not in free or not free[place].internal]
+        if self.own.first_by_key(atom.relation, told_apart) is None:  # so one match could be counted twice
+            raise UnsupportedError("a term of a table has several values")
+        names, cf = [self.local("r") for _ in atom.columns], self.local("r")
+        self.bound |= {var: names[place] for place, var in free.items()}
+        rows = self.constant(self.own.by_key(atom.relation, places))
+        tests.append(f"for ({', '.join(names)},), {cf} in {rows}.get({key}, ())")
+        return cf
 
     def _aggregate(self, aggregate: Aggregate) -> str:
+        if self._ranges_over_table(aggregate.condition):
+            with self._own_scope(aggregate.condition):
+                inner = self._believed(aggregate.condition, in_exception=False, outermost=True)
+                values = inner.each(self.value(aggregate.operand))
+            return f"{self.constant(partial(aggregate_of, aggregate.function))}({values})"
         code = TermAggregate(aggregate, self.bound.keys(), self.terms, self.own, belief_bar(self.threshold))
         self.aggregated |= variables(aggregate.condition)
         return f"{self.constant(code.value)}(T)"
+
+    def _ranges_over_table(self, condition: Condition) -> bool:
+        """Whether it has variables of its own, and takes them all from the rulebase's tables."""
+        new = {var for var in binds(condition, self.bound.keys()) - self.bound.keys() if not var.internal}
+        atoms = [step for step in steps(conjuncts(condition)) if isinstance(step, Atom) and variables(step) & new]
+        tables = [atom for atom in atoms if atom.relation.attribute.arity and not atom.relation.concluded]
+        return bool(atoms) and tables == atoms and all(is_looked_up(term_of(a.relation, a.columns)) for a in atoms)
+
+    @contextmanager
+    def _own_scope(self, condition: Condition) -> Iterator[None]:
+        """Write a part whose variables are its own. The rule may not give them values afterwards."""
+        bound, aggregated = dict(self.bound), self.aggregated
+        self.aggregated = set()
+        yield
+        self.bound, self.aggregated = bound, aggregated | (variables(condition) - bound.keys())
 
     def _is_free(self, column: Column) -> TypeGuard[Var]:
         """The compiler's own variables are bound anew by each fetch."""
@@ -281,6 +336,10 @@ class FunctionWriter(AlgebraWriter):
 
     def search(self, condition: Condition, in_exception: bool) -> str | None:
         match condition:
+            case Atom() | And() | Constraint() if in_exception and self._ranges_over_table(condition):
+                with self._own_scope(condition):
+                    inner = self._believed(condition, in_exception, outermost=True)
+                return f"max({inner.each(self.least(inner.weights))}, default=0.0)"
             case Or(parts) if len(parts) > _FEW_CHOICES and not in_exception and (found := choices(condition)):
                 best_of, wanted = self.constant(runtime.best_of), self.constant(frozenset(found[1]))
                 return f"{best_of}({self.table(found[0])}, {wanted})"

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import groupby, takewhile
 from typing import NamedTuple
 
-from expert.engine.propositional.premises import FunctionWriter, PremiseCode
+from expert.engine.propositional.premises import FunctionWriter, PremiseCode, is_loop
 from expert.engine.propositional.terms import Term, UnsupportedError, UnusualError, term_of, value_of
 from expert.engine.supports import check_computed, computed_cf, is_checked
 from expert.model.logic import Arithmetic, Expression, Read, Var, is_computed
@@ -49,16 +49,26 @@ def support(
     out: FunctionWriter, clause: Clause, into: str | None, premise: PremiseCode | None = None, first: bool = False
 ) -> Branch:
     """A `premise` stands in for the clause's own. The `first` support of a value need not look for others."""
-    tests, weights = premise or out.premise(clause.premise, clause.threshold)
-    relation, columns, _, _ = clause.conclusion
+    premise = premise or out.premise(clause.premise, clause.threshold)
+    relation, columns, cf, _ = clause.conclusion
     assert clause.rule
+    if premise.loops and (clause.rule.each or clause.twinned or is_computed(cf) or relation.role is Role.BID):
+        raise UnsupportedError("several rows of a table may match")
+    tests, weights = premise
     lines = note_firing(out, out.constant(clause.rule.index), term_of(relation, columns)) if out.watched else []
     if relation.role is Role.ADDEND:
-        return Branch(tests, [*lines, f"{into}.append({out.value(_folded(columns[relation.attribute.arity]))})"])
+        lines.append(f"{into}.append({out.value(_folded(columns[relation.attribute.arity]))})")
+        return _for_each_match(premise, lines)
     lines += [f"p = {weights[0] if weights else 1.0}", *(f"if {weight} < p: p = {weight}" for weight in weights[1:])]
     if clause.twinned:  # of two supports from one rule, only the stronger counts
         lines.append(f"if {into or 't'}: raise {out.constant(UnusualError)}")
     strength = _strength(out, clause)
+    if premise.loops:  # of several matches that give one value, only the strongest counts
+        is_fixed = not computes_value(columns)
+        lines += [f"x = {out.constant(value_of(relation, columns))}"] if is_fixed else _computed_value(out, clause)
+        tests, lines = _for_each_match(premise, [*lines, "if p > best.get(x, 0.0): best[x] = p"])
+        adding = [f"{into}.append({strength})"] if into else add_support("x", strength)
+        return Branch(tests, ["best = {}", *lines, "for x, p in best.items():", *(f"    {line}" for line in adding)])
     if relation.role is Role.BID:
         lines.append(f"{into}.append(({out.constant(columns[-1])}, p))")
     elif into:
@@ -69,6 +79,15 @@ def support(
         name = out.constant(value_of(relation, columns))
         lines += [f"t[{name}] = {strength}"] if first else add_support(name, strength)
     return Branch(tests, lines)
+
+
+def _for_each_match(premise: PremiseCode, lines: list[str]) -> Branch:
+    """Put some lines inside a premise's loops, if it has any."""
+    for loops, group in groupby(reversed(premise.tests[len(premise.opening) :]), key=is_loop):
+        tests = list(group)
+        for header in tests if loops else [f"if {' and '.join(reversed(tests))}"]:
+            lines = [f"{header}:", *(f"    {line}" for line in lines)]
+    return Branch(premise.opening, lines)
 
 
 def add_support(value: str, strength: str) -> list[str]:
