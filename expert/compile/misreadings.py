@@ -22,7 +22,7 @@ from expert.language.syntax import Application, Constant, Document, Expr, Name, 
 from expert.language.writing import in_quotes
 from expert.model.diagnostics import Diagnostic, InputError, Replacement, Span, suggest
 from expert.model.names import fold
-from expert.values import BUILTINS, DATE, DURATION, numeral
+from expert.values import BUILTINS, DATE, DURATION, OPERATORS, numeral, show
 
 _ITEMS = ("RULE", "FACT", "GOAL", "DEFAULT", "ASK", "GIVEN", "EXPECT", "LET", "ATTRIBUTE")
 _JOINED = (
@@ -98,8 +98,9 @@ class _Judge:
             case syntax.Quoted(text) if place is Place.BOUND and (numeral(text) is not None or LITERAL.fullmatch(text)):
                 return rewriting(f"{write(node)} is text, which has no order", node.span, text)
             case Percent(number) if place not in Place.STATEMENT:
-                fixes = (write(number),) if place in Place.OPERAND else (write(number), in_quotes(node.span.text))
-                found = rewriting("a percentage stands only after CF", node.span, *fixes)
+                share = show(OPERATORS["/"](number.value, 100))
+                quoted = [] if place in Place.OPERAND else [in_quotes(node.span.text)]
+                found = rewriting("a percentage stands only after CF", node.span, write(number), share, *quoted)
                 return found._replace(hint=f"{found.hint}\n  Write it the same way in the facts.")
             case Application() if node.args and not self._is_function(node):
                 return self._bracketed(node, place) or self._function(node, place)

@@ -5,6 +5,7 @@ number. That form is read back with `typed` off. So editing the rulebase cannot 
 or into an abbreviation of another value, and changing its LANGUAGE cannot change a stored number.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple, assert_never
@@ -142,7 +143,7 @@ class AnswerReader:
                 cf = self.phrases.readings(text)[0][1] if value and written else 1.0
                 return [(unquoted(value) or value or text, cf)]
             case Kind.NUMBER | Kind.DATE | Kind.OTHER:
-                return [self._quantity(question, text, typed)]
+                return self._rivals(question, text, typed) or [self._quantity(question, text, typed)]
             case Kind.LIST:
                 return self._individuals(menu, text, typed)
             case Kind.ONE_OF | Kind.ANY_OF | Kind.VALUE:
@@ -168,6 +169,14 @@ class AnswerReader:
         """
         is_number = any(numeral(value) is not None for value, _ in self.phrases.readings(text))
         return menu.spells(text) or (is_number and not is_numbered(menu.options))
+
+    def _rivals(self, question: Question, text: str, typed: bool) -> list[Entry]:
+        """Several values that are each less than certain, as in `220 CF 0.7, 131 CF 0.4`; else nothing."""
+        parts = re.split(r";\s*|,\s+", text)
+        with suppress(InputError):
+            found = [self._quantity(question, part, typed) for part in parts] if len(parts) > 1 else []
+            return found if all(cf < 1 for _, cf in found) else []
+        return []
 
     def _quantity(self, question: Question, text: str, typed: bool) -> Entry:
         """A value of the question's type, with any certainty after it."""

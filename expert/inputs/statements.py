@@ -67,5 +67,7 @@ def _truth(
     truth = truth_of(vocabulary, value)
     if truth is None:
         hint = f"To give it a certainty, write: {attribute.name} CF 0.7, or in Python (True, 0.7)."
+        if isinstance(value, str) and vocabulary.word(value) is None and not value[:1].isdigit():
+            hint = "Write yes or no, or in Python True or False."
         raise InputError(f"{attribute.name} is yes or no, so it cannot be '{show(value)}'", span, hint)
     return truth

@@ -453,6 +453,7 @@ _SHAPES = (
         _arithmetic,
     ),
     _Shape("an operator", Place.ANYWHERE, _SIGNS, rf"(?P<it>{_any(_SIGNS)})", _sign),
+    _Shape("a keyword", Place.ANYWHERE, _first_words(_CONNECTIVES), _words(_CONNECTIVES), _connective),
     _Shape("a number", Place.OPERAND, _DIGIT, r"(?P<it>(?<=\w\w)[\xb2\xb3]|^[\xbc-\xbe])$", _superscript),
     _Shape("a date", Place.OPERAND, _DIGIT, r"^(?P<it>.*[^\W\d]{3}.*\b\d{4})$", _date),
     _Shape(
@@ -465,7 +466,6 @@ _SHAPES = (
         rf"(?i)^(?P<it>(?:a )?(?P<words>{_NUMBER_WORD}(?:[ -]{_NUMBER_WORD})*)(?: \w+s)?)$",
         _number_in_words,
     ),
-    _Shape("a keyword", Place.ANYWHERE, _first_words(_CONNECTIVES), _words(_CONNECTIVES), _connective),
     _Shape(
         "a keyword", Place.CONDITION, _ALWAYS_CONNECTIVES,
         rf" (?P<it>{_any(_ALWAYS_CONNECTIVES)}) ",

@@ -22,6 +22,8 @@ import expert
         ("IF y is > 4 THEN b", "1:9", "Write: IF y > 4 THEN b"),
         ("IF age >= 18 AND < 65 THEN b", "1:18", "AND age < 65"),
         ("IF a THEN b ELSE c", "1:11", "no ELSE"),
+        ("IF a THEN t = 1 ELSE t = 0", "1:15", "no ELSE"),
+        ("IF a THEN r = 10%", "1:15", "r = 0.1"),
         ("IF a THEN b\nFCAT x", "2:1", "'FACT'"),
         ("IF a THEN b AND\nFACT x", "2:1", "unfinished"),
         ("sky is clear", "1:1", "FACT"),

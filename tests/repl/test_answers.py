@@ -169,3 +169,10 @@ def test_what_if_replaces_a_value_and_leaves_the_case_alone():
 def test_a_list_is_found_without_its_open_argument():
     consultation = expert.parse(CULTURES).consult(answers={"culture(?_)": "c1", "grew(c1, ?_)": "o1"})
     assert [consultation.find(term).text for term in ("culture", "grew(c1)", "grew(C1,?)")] == ["c1", "o1", "o1"]
+
+
+@pytest.mark.parametrize("answer", ["220 CF 0.7, 131 CF 0.4", "220 0.7; 131 40%"])
+def test_a_number_may_be_answered_with_rivals(answer):
+    rulebase = expert.parse("ASK pressure NUMBER\nIF pressure > 150 THEN excess = pressure - 150")
+    result = rulebase.consult(answers={"pressure": answer}).result
+    assert (result.values("pressure"), result.values("excess")) == ({220: 0.7, 131: 0.4}, {70: 0.7})
