@@ -105,16 +105,38 @@ def lookup_in_a_table(n: int) -> Job:
     return lambda: [rulebase.run({"zip": f"z{k}"}).values("tax") for k in range(100)]
 
 
+def rank(n: int) -> Job:
+    return run("IF pay(?e) IS ?p THEN rank(?e) = 1 + COUNT(?x FOR pay(?x) > ?p)", relations={"pay": numbers(n)})
+
+
+def moving_threshold(n: int) -> Job:
+    return changes("IF due(?t) < now THEN late(?t)", {"due": numbers(n)}, lambda k: {"now": k % 500})
+
+
+def change_under_a_table(n: int) -> Job:
+    tiers = "".join(f"IF {k} <= x < {k + 1} THEN price = x * {k}\n" for k in range(n))
+    return changes(f"GROUP tiers (EXCLUSIVE):\n{tiers}END", {}, lambda k: {"x": k % 100})
+
+
+def table_on_a_table(n: int) -> Job:
+    rules = "".join(f"IF x > {k} THEN tag is v{k}\nIF tag is v{k} AND y > {k} THEN out is w{k}\n" for k in range(n))
+    return changes(rules, {}, lambda k: {"x": n * (k % 2), "y": n}, 4)
+
+
 SHAPES = [
     (above_the_mean, 300, WHOLE),
     (join_by_equality, 500, WHOLE),
     (join_by_range, 500, WHOLE),
+    (rank, 300, WHOLE),
     (tiers_backward, 100, WHOLE),
     (many_addends, 50, WHOLE),
+    (table_on_a_table, 100, WHOLE),
     (counted_queue, 400, WHOLE),
     (consulting_on_individuals, 50, WHOLE),
     (consulting_on_actions, 50, WHOLE),
     (change_under_a_sum, 2000, CHANGE),
+    (moving_threshold, 2000, CHANGE),
+    (change_under_a_table, 200, CHANGE),
     (lookup_in_a_table, 1000, CHANGE),
 ]
 

@@ -8,6 +8,7 @@ from hypothesis import settings
 import expert
 from expert.engine.forward import rule_tables
 from expert.engine.propositional import index
+from expert.engine.propositional.sieve import Sieve
 from tests.propositional import policies
 from tests.propositional.test_agreement import all_facts, answers
 
@@ -71,3 +72,14 @@ def test_a_computed_value_joins_those_that_the_rows_give(first):
     rulebase = expert.parse("\n".join(rows))
     assert rulebase.run({"credit": 2, "appeal": "a"}).values("grade") == {"a": 0.75}
     assert rulebase.run({"credit": 2, "appeal": "b"}).values("grade") == {"a": 0.5, "b": 0.5}
+
+
+def test_an_index_is_not_read_again_for_each_row_that_changes(monkeypatch):
+    rows = [f"IF x > {k} THEN tag is v{k}\nIF tag is v{k} AND y > {k} THEN score += 1" for k in range(100)]
+    session, readings = expert.parse("\n".join(rows)).session({"x": 0, "y": 100}), []
+    assert session.value("score") == 0
+    read = Sieve.__call__
+    monkeypatch.setattr(Sieve, "__call__", lambda *given: readings.append(given) or read(*given))
+    session.tell({"x": 100})
+    assert session.value("score") == 100
+    assert 0 < len(readings) < 10

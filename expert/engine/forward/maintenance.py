@@ -21,6 +21,7 @@ from expert.engine.forward import recursion
 from expert.engine.forward.invariants import Invariants
 from expert.engine.forward.levels import Level
 from expert.engine.forward.recursion import Gain, Journal, Marks
+from expert.engine.forward.rule_tables import TableRows
 from expert.engine.memory import Memory, Table
 from expert.engine.query.compiled import FAULTS
 from expert.model.terms import Pattern, Relation, Role, Row, Statement, meet
@@ -36,7 +37,8 @@ class ForwardChainer:
     """Keeps one case's conclusions in step with its facts."""
 
     __slots__ = (
-        "budget", "engine", "gains", "invariants", "journal", "live", "marks", "memory", "queue", "redone", "working_on"
+        "budget", "engine", "gains", "invariants", "journal", "live", "marks", "memory", "queue", "redone", "rows",
+        "working_on",
     )  # fmt: skip
 
     def __init__(self, engine: Engine, memory: Memory, limit: int) -> None:
@@ -45,7 +47,7 @@ class ForwardChainer:
         self.marks: dict[int, Marks] = {}  # what is out of date, by the rank of its stratum
         self.queue: list[int] = []  # a heap of the ranks that have marks
         self.gains: dict[int, list[Gain]] = {}  # new belief that cycles have yet to follow
-        self.invariants = Invariants()
+        self.invariants, self.rows = Invariants(), TableRows(memory)
         self.working_on = -1  # the rank of the cycle being worked out, which follows its own changes without marks
         # For the agenda and the trace, if they listen: the statements that have changed, with conclusions' old CFs.
         self.journal: Journal | None = None
@@ -61,7 +63,10 @@ class ForwardChainer:
                 self.forget_conclusions()
                 raise
             self.live = True
+        self.rows.known.clear()
         while self.queue:
+            for head in self.rows.affected(self.queue[0]) if self.rows.changed else ():
+                self.mark(head, [head.pattern], True)
             stratum = self.engine.order.strata[heappop(self.queue)]
             marks = self.marks.pop(stratum.rank, {})
             try:
@@ -119,11 +124,13 @@ class ForwardChainer:
             recursion.revise_cycle(self, stratum, marks)
             return
         for head, patterns in marks.items():
+            table = self.engine.rule_tables.concluding.get(head.relation)
+            possible = self.rows.possible(table, head) if table else None
             if head in self.invariants.stale:
                 patterns.update(dict.fromkeys(self.invariants.affected(self.memory, head), True))
             many = head.pattern in patterns or len(patterns) > _MANY + len(self.memory.tables[head.relation]) // 2
             for pattern in [head.pattern] if many else patterns:
-                self.refresh(head, pattern)
+                self.refresh(head, pattern, True, possible)
 
     def refresh(self, head: Head, pattern: Pattern, recursive: bool = True, possible: Possible | None = None) -> Table:
         """Work out from their rules the statements that fit a pattern, and store them. Returns those that changed."""
@@ -131,8 +138,6 @@ class ForwardChainer:
         if head.shared:  # later heads conclude some of the same statements, and must add their supports again
             later = [other for other in order.overlapping(relation, pattern) if other.rank > head.rank]
             self._mark_all(later, pattern, True)
-        if possible is None and (table := self.engine.rule_tables.concluding.get(relation)):
-            possible = table.possible(self.memory)
         clauses = clauses_for(order, head, pattern, recursive, possible)
         found = self.engine.solver.solve(self.memory, relation, pattern, clauses)
         if self.redone is not None:
@@ -171,16 +176,14 @@ class ForwardChainer:
         readers = self.engine.watchers.ranks.get(relation)
         watched = bool(readers and (len(readers) > 1 or self.working_on not in readers))
         fell = watched and (bool(gone) or (min(rows.values()) < 1.0 and _any_lower(rows, table)))
-        rule_tables = self.engine.rule_tables
-        before = rule_tables.resting_on(relation, memory) if relation in rule_tables.testing else None
+        for rule_table in self.engine.rule_tables.testing.get(relation, ()):
+            self._enqueue(self.rows.will_change(rule_table, relation))
         if rows:
             memory.put(relation, rows)
         if watched:
             self._wake(relation, {**rows, **dict.fromkeys(gone, 0.0)} if gone else rows, fell)
         if gone:
             memory.drop(relation, gone)
-        for head in () if before is None else before + rule_tables.resting_on(relation, memory):
-            self.mark(head, [head.pattern], True)
 
     def _wake(self, relation: Relation, rows: Table, fell: bool) -> None:
         """Mark what the conditions that read some changed rows could affect, given whether belief in any `fell`."""
@@ -192,8 +195,7 @@ class ForwardChainer:
                 # Belief has only risen, in a conjunct at the top level of a recursive rule's premise. So the cycle can
                 # extend itself from these rows, with nothing to take back.
                 if head.rank not in self.marks:
-                    self.marks[head.rank] = {}
-                    heappush(self.queue, head.rank)
+                    self._enqueue(head.rank)
                 self.gains.setdefault(head.rank, []).append((watcher, seed))
             elif watcher.invariant and self.redone is None and not self.engine.order.strata[head.rank].recursive:
                 self.mark(head, (), True)
@@ -206,11 +208,15 @@ class ForwardChainer:
     def mark(self, head: Head, patterns: Iterable[Pattern], fell: bool) -> None:
         """Note that a head's statements that fit some patterns are out of date, and whether belief in them may fall."""
         if head.rank not in self.marks:
-            self.marks[head.rank] = {}
-            heappush(self.queue, head.rank)
+            self._enqueue(head.rank)
         marked = self.marks[head.rank].setdefault(head, {})
         for pattern in patterns:
             marked[pattern] = fell or marked.get(pattern, False)
+
+    def _enqueue(self, rank: int) -> None:
+        if rank not in self.marks:
+            self.marks[rank] = {}
+            heappush(self.queue, rank)
 
     def _mark_all(self, heads: Iterable[Head], pattern: Pattern, fell: bool) -> None:
         for head in heads if self.live else ():
@@ -235,7 +241,7 @@ class ForwardChainer:
             for relation in [relation for relation in self.memory.ages if relation.concluded]:
                 self.journal[relation] = {**tables[relation], **self.journal.get(relation, {})}
         self.live, self.marks, self.gains, self.queue, self.working_on = False, {}, {}, [], -1
-        self.invariants = Invariants()
+        self.invariants, self.rows = Invariants(), TableRows(self.memory)
         self.memory.reset()
 
     def _run_plain_rules(self, level: Level) -> list[Stratum]:

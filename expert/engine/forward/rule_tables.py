@@ -8,6 +8,7 @@ a tested term changes, the heads to work out again are those of the rows possibl
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from expert.engine.combination import Possible
 from expert.engine.memory import Memory
 from expert.engine.query.dependencies import Leaf
 from expert.model.logic import Atom, is_computed, leaves
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from expert.engine.propositional.sieve import Sieve
 
 _FEWEST_ROWS = 32
+_FEW_CLAUSES = 3
 
 
 class RuleTable:
@@ -31,6 +33,8 @@ class RuleTable:
             for atom, _ in leaves(clause.premise):
                 if self.follows(atom):
                     self.readers[atom.relation].add(place)
+        self.ranks = {relation: {rows[place][0].rank for place in own} for relation, own in self.readers.items() if own}
+        self.first_rank = {relation: min(ranks) for relation, ranks in self.ranks.items()}
 
     def follows(self, atom: Atom) -> bool:
         """Whether changes to what an atom reads are followed through the index, so that it needs no watcher."""
@@ -58,7 +62,7 @@ class RuleTables:
         self.concluding: Mapping[Relation, RuleTable] = dict(_tables(program))
         self.testing: dict[Relation, list[RuleTable]] = {}
         for table in self.concluding.values():
-            for relation in table.readers:
+            for relation in table.ranks:
                 self.testing.setdefault(relation, []).append(table)
         winners = [each.winners for each in program.contests.values() if each.bids in self.concluding]
         self.sparse = [*self.concluding, *winners]  # they have a slot for each row, and statements in very few
@@ -67,14 +71,42 @@ class RuleTables:
         table = self.concluding.get(clause.conclusion.relation)
         return table is None or not table.follows(leaf.atom)
 
-    def resting_on(self, relation: Relation, memory: Memory) -> list[Head]:
-        return [head for table in self.testing[relation] for head in table.resting_on(relation, memory)]
-
     def ranks(self) -> Iterator[tuple[Relation, set[int]]]:
         """For each relation that is tested, the ranks of the strata that read it."""
         for table in self.concluding.values():
-            for relation, places in table.readers.items():
-                yield relation, {table.rows[place][0].rank for place in places}
+            yield from table.ranks.items()
+
+
+class TableRows:
+    """Which rows of each table may hold in one case. An index is read only twice, however many statements change."""
+
+    __slots__ = ("changed", "known", "memory")
+
+    def __init__(self, memory: Memory) -> None:
+        self.memory = memory
+        self.changed: dict[tuple[RuleTable, Relation], list[Head]] = {}  # with the heads that rested on it before
+        self.known: dict[RuleTable, Possible] = {}
+
+    def will_change(self, table: RuleTable, relation: Relation) -> int:
+        """Called before a tested relation changes. Returns the rank by which `affected` must be asked."""
+        if (table, relation) not in self.changed:
+            self.changed[table, relation] = table.resting_on(relation, self.memory)
+        self.known.pop(table, None)
+        return table.first_rank[relation]
+
+    def affected(self, rank: int) -> Iterator[Head]:
+        """The heads of the rows that were possible before a change or are now, once their turn may have come."""
+        for table, relation in [key for key in self.changed if key[0].first_rank[key[1]] <= rank]:
+            yield from self.changed.pop((table, relation))
+            yield from table.resting_on(relation, self.memory)
+
+    def possible(self, table: RuleTable, head: Head) -> Possible | None:
+        """None for a head with so few clauses that trying them is quicker."""
+        if len(head.clauses) <= _FEW_CLAUSES and not head.shared:
+            return None
+        if table not in self.known:
+            self.known[table] = table.possible(self.memory)
+        return self.known[table]
 
 
 def _tables(program: Program) -> Iterator[tuple[Relation, RuleTable]]:
