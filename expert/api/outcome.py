@@ -82,7 +82,7 @@ class Runner:
             goals = [atom for text in texts for atom in read_patterns(vocabulary, text)]
         except ExpertError:
             return None
-        if vocabulary.attributes or vocabulary.spellings or any(each.arity for each in self.compiled.engine.required):
+        if not vocabulary.adds_nothing or any(each.arity for each in self.compiled.engine.required):
             return None  # which terms with arguments are required depends on the goals
         return Runner(self.compiled, goals)
 

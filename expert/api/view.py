@@ -1,7 +1,8 @@
 """The questions that can be put to a case, whether it is a finished run or a live session."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Unpack
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
 from expert.api.ordering import Ordering
 from expert.compile.queries import read_name_or_patterns, read_patterns, read_query
@@ -9,8 +10,10 @@ from expert.engine.case import Case
 from expert.explain import findings
 from expert.explain.figures import rounded
 from expert.explain.findings import Contradiction, Fact, Finding
+from expert.inputs.vocabulary import Vocabulary
 from expert.model.diagnostics import InputError
 from expert.model.logic import Atom, Condition, leaves
+from expert.model.spelling import LONGEST_NAME
 from expert.model.terms import Row, Statement
 from expert.program.program import Program
 from expert.uncertainty.certainty import DIGITS
@@ -23,6 +26,9 @@ if TYPE_CHECKING:
     from expert.explain.explanation import Explanation
     from expert.explain.fewest import Remedies
     from expert.probability.queries import Inquirer, QueryAnswer
+
+
+T = TypeVar("T")
 
 
 class View:
@@ -49,7 +55,15 @@ class View:
         return engine.memo(Ordering, None, engine.program)
 
     def _query(self, text: str) -> Condition:
-        return read_query(self.case.vocabulary, text)
+        return self._read(read_query, text)
+
+    def _read(self, read: Callable[[Vocabulary, str], T], text: str) -> T:
+        """A query's text, compiled. One that names no individual is likely to come again, and is remembered."""
+        engine = self.case.engine
+        if "(" in text or len(text) > LONGEST_NAME:
+            return read(self.case.vocabulary, text)
+        found = engine.memo(_for_every_case, (read, text), read, engine.program.vocabulary, text)
+        return read(self.case.vocabulary, text) if found is None else found
 
     def cf(self, statement: str) -> float:
         """The certainty of a statement, or of any condition; 0 if nothing is known of it."""
@@ -71,7 +85,7 @@ class View:
         """
         statements = (
             (atom.relation, row[-1] if row else True, cf)
-            for atom in read_patterns(self.case.vocabulary, term)
+            for atom in self._read(read_patterns, term)
             for row, cf in self._ready(atom).memory.select(*atom.statement({})).items()
         )
         return self._ordering.values(statements, decimal)
@@ -220,3 +234,11 @@ class View:
         from expert.probability.queries import Inquirer
 
         return Inquirer(networks, self.case.vocabulary, self._complete().memory, options)
+
+
+def _for_every_case(read: Callable[[Vocabulary, str], T], rulebase: Vocabulary, text: str) -> T | None:
+    """None if what the text means may depend on a case's own names."""
+    with suppress(InputError):
+        found = read(vocabulary := Vocabulary(rulebase), text)
+        return found if vocabulary.adds_nothing else None
+    return None

@@ -82,7 +82,7 @@ def factorize(column: pl.Series) -> Factorized:
     if column.dtype == pl.Object:
         return _factorize_objects(column.to_list())
     if column.dtype.is_nested():
-        first = column.to_frame("cell").select(pl.int_range(pl.len()).first().over("cell")).to_series()
+        first = column.to_frame("cell").with_row_index("row").select(pl.col("row").first().over("cell")).to_series()
         rows, places = factorize(first.set(column.is_null(), None))
         return [None, *column.gather(pl.Series(rows[1:], dtype=pl.Int64)).to_list()], places
     column = column.fill_nan(None) if column.dtype.is_float() else column

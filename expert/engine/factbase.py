@@ -75,7 +75,7 @@ class FactBase:
     def apply(self, facts: Iterable[Given | Bulk]) -> None:
         """Give some facts in order. A fact with no certainty retracts what is given of its pattern."""
         memory = self.memory
-        fresh = not (self.forward.live or self.undo or memory.keeps_ages)
+        fresh = not (self.forward.live or self.undo)
         for fact in facts:
             if not isinstance(fact, Given):
                 relation, rows = fact
@@ -85,15 +85,23 @@ class FactBase:
                     self.apply(Given(relation, row, 1.0) for row in rows)
             elif fact.cf is None:
                 self.retract(fact.relation, fact.row)
-            elif fresh and fact.relation not in memory.tables and not fact.relation.concluded:
-                # An input's first statement displaces nothing, and nothing rests on it yet.
+            elif fresh and self._is_new(fact.relation, fact.row):  # it displaces nothing, and nothing rests on it yet
                 memory.givens.give(fact.relation, fact.row, fact.cf)
-                memory.tables[fact.relation] = {}
+                memory.renew(fact.relation, (fact.row,))
+                memory.tables.setdefault(fact.relation, {})
                 memory.put(fact.relation, {fact.row: fact.cf})
             else:
                 if self.own_terms and fact.row[:-1] in self.own_terms.get(fact.relation, ()):
                     self._replace_own(fact.relation, fact.row[:-1])
                 self.give(fact.relation, fact.row, fact.cf)
+
+    def _is_new(self, relation: Relation, row: Row) -> bool:
+        """Whether a statement is the first about an input's term, and the rulebase has no FACTs of that input."""
+        if relation.concluded or relation in self.memory.shared:
+            return False
+        if relation.valued:
+            return row[:-1] not in self.memory.givens.valued.get(relation, ()) and relation not in self.own_terms
+        return row not in self.memory.givens.plain.get(relation, ())
 
     def _replace_own(self, relation: Relation, args: Row) -> None:
         """A caller's first value for a term takes the place of the rulebase's FACTs about it."""

@@ -1,7 +1,6 @@
 """Given statements from Python objects: the entries of a mapping, lists, the items of records, and rows in bulk."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
@@ -61,7 +60,9 @@ class _Reading:
 
     def read(self, attribute: Attribute, args: Row, value: object, cf: float) -> None:
         plain_items = attribute.itemised and "value" in self.vocabulary.paths.item.below
-        if type(value) in (str, int, float, bool) and not plain_items:
+        if not plain_items and (type(value) is int or (type(value) is str and value)):  # these are plain already
+            self.found += given(self.vocabulary, attribute, args, value, cf, None, self.origin)
+        elif type(value) in (str, float, bool) and not plain_items:
             self._single(attribute, args, value, cf)
         elif (record := as_record(value)) is not None:
             self._record(attribute, args, record, cf)
@@ -129,8 +130,9 @@ class _Reading:
             if (record := as_record(member)) is not None:
                 self._item(attribute, args, record, f"{path}[{place}]", cf)
             elif (inner := as_list(member)) is not None and not _is_pair(member):
-                with self._deeper():
-                    self._members(attribute, args, inner, f"{path}[{place}]", cf)
+                self._go_down()
+                self._members(attribute, args, inner, f"{path}[{place}]", cf)
+                self.depth -= 1
             elif plain_items and not is_missing(member):
                 self._item(attribute, args, {"value": member}, f"{path}[{place}]", cf)
             elif not is_missing(member):
@@ -145,22 +147,20 @@ class _Reading:
         for field in vocabulary.paths.item_attributes if again else ():
             self.found += forget(field, individual)
         gather(vocabulary.paths.item, record, fields)
-        with self._deeper():
-            for path, value in fields.items():
-                self.read(vocabulary.attribute(path, 1), individual, value, 1.0)
+        self._go_down()
+        for path, value in fields.items():
+            self.read(vocabulary.attribute(path, 1), individual, value, 1.0)
+        self.depth -= 1
 
     def _was_read(self, item: str) -> bool:
         """Whether a session may have had an item at this path before, which the new one must then replace."""
         key, rulebase = fold(item), self.vocabulary.parent or self.vocabulary
         return key in self.vocabulary.spellings or key in rulebase.spellings
 
-    @contextmanager
-    def _deeper(self) -> Iterator[None]:
+    def _go_down(self) -> None:
         self.depth += 1
         if self.depth > DEEPEST_RECORD:
             raise too_deep()
-        yield
-        self.depth -= 1
 
     def _count(self, items: int) -> None:
         self.items += items

@@ -69,6 +69,11 @@ class Vocabulary:
         """The fields that the rulebase reads of a record. Ask only once the rulebase is compiled."""
         return self.parent.paths if self.parent else Paths(self.attributes.values())
 
+    @property
+    def adds_nothing(self) -> bool:
+        """Whether all that has been read with it is in its rulebase, and so means the same in every case."""
+        return not (self.attributes or self.spellings)
+
     def spell(self, text: str) -> str:
         """The spelling in which memory holds a name that a person typed."""
         if text in self.verbatim or (self.parent and text in self.parent.verbatim):
@@ -131,7 +136,7 @@ class Vocabulary:
         self, attribute: Attribute, value: Value, span: Span | None = None, origin: Origin = Origin.TYPED
     ) -> Value:
         """A value in the form that memory holds, if the attribute can have it."""
-        if attribute.type is TEXT or attribute.kind == Kind.TEXT:
+        if attribute.type is TEXT or attribute.kind is Kind.TEXT:
             return type_of(value).write(value)
         if isinstance(value, str):
             value = self._from_text(attribute, value, span, origin)

@@ -142,3 +142,19 @@ def test_a_sum_of_many_banded_terms_goes_by_columns():
     cases = pl.DataFrame({f"x{k}": [rng.randrange(100) for _ in range(300)] for k in range(16)})
     scores = expert.parse(rules).batch(cases, summary=summary, workers=1)["score"].to_list()
     assert (scores, summary.singly) == ([sum(x // 25 for x in row) for row in cases.rows()], 0)
+
+
+@pytest.mark.parametrize(
+    ("rules", "cells"),
+    [
+        ("IF x is a THEN n += 3\nIF x is b THEN n += 2", [["a"], ["b"], [], ["a", "b"], None, ["z"], ["b"]]),
+        ("IF x.tags is a THEN n += 3\nIF x.tags is b THEN n += 2", [{"tags": t} for t in (["b"], ["a"], [], ["b"])]),
+        ("LET n = SUM(?i.value FOR x IS ?i)", [[1, 2], [2, 1, 5], [], [1, 2], [7]]),
+        ("LET n = SUM(?i.price FOR x IS ?i)", [[{"price": 2}], [{"price": 3}, {"price": 4}], [{"price": 2}]]),
+    ],
+)
+def test_each_row_of_a_column_of_lists_is_read_for_itself(rules, cells):
+    rulebase = expert.parse(f"GOAL n\n{rules}")
+    expected = [rulebase.run({"x": cell}).value("n") for cell in cells]
+    assert len(set(expected)) > 1
+    assert rulebase.batch(pl.DataFrame({"x": cells}))["n"].to_list() == expected
