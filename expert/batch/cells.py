@@ -124,10 +124,15 @@ class CellReader:
         found: list[Given] = []
         parts = self.parts(entry, True if is_blank(cell) else cell)
         origin = self.origin_of(parts)
-        for value, written in parts:
-            if written is not None and not is_blank(cf_cell):
-                raise InputError(f"'{cell}' has a CF, and so has the column '{entry.cf_column}'", hint="Keep one.")
-            found += self._statements(entry, value, cf if written is None else self.certainty(written), origin)
+        if not is_blank(cf_cell) and any(written is not None for _, written in parts):
+            raise InputError(f"'{cell}' has a CF, and so has the column '{entry.cf_column}'", hint="Keep one.")
+        weighed = [(value, cf if written is None else self.certainty(written)) for value, written in parts]
+        if isinstance(cell, Value) and self.vocabulary.paths.are_plain_items(attribute, (v for v, _ in parts)):
+            field = self.vocabulary.attribute(".value", 1)
+            members = [(self._value(field, value, origin), own) for value, own in weighed if isinstance(value, Value)]
+            return read_value(self._scratch, attribute, args, members, origin=origin)
+        for value, own in weighed:
+            found += self._statements(entry, value, own, origin)
         valued = {f.relation: None for f in found if f.relation.valued and f.relation.attribute is attribute}
         return found if entry.value is not None else [*(Given(r, r.term(args), None) for r in valued), *found]
 

@@ -82,6 +82,9 @@ def _joined(cases: Any, added: pl.DataFrame) -> Any:
         return cases.hstack(added)
     pandas = sys.modules["pandas"]
     new = pandas.DataFrame({column.name: column.to_numpy() for column in added}, index=cases.index)
+    for name, dtype in added.schema.items():
+        if isinstance(dtype, pl.Datetime) and dtype.time_zone:  # NumPy's times have no zone
+            new[name] = new[name].dt.tz_localize(dtype.time_zone)
     return pandas.concat([cases, new], axis=1)
 
 

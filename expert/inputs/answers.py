@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import NamedTuple, assert_never
 
 from expert.inputs.menus import Menu, is_numbered
+from expert.inputs.objects import read_value
 from expert.inputs.questions import Question
 from expert.inputs.statements import given
 from expert.inputs.typed import (
@@ -308,6 +309,8 @@ class AnswerReader:
             value, cf = entries[0]
             givens = [Given(*question.statement, cf if value else 0.0 - cf)]
             reply = ParsedAnswer(_weighted("yes" if value else "no", cf), givens, ((bool(value), cf),))
+        elif self.vocabulary.paths.are_plain_items(question.attribute, (value for value, _ in entries)):
+            reply = self._plain_items(question, entries)
         else:
             reply = self._valued(question, entries)
         self._check_length(reply.text)
@@ -321,6 +324,13 @@ class AnswerReader:
         return ParsedAnswer(
             self._written(named.items()), [g for g in givens if None not in g.row], tuple(named.items())
         )
+
+    def _plain_items(self, question: Question, entries: Sequence[Entry]) -> ParsedAnswer:
+        """A list such as `120, 89, 120`, whose members are items even when two are equal."""
+        members = [entry for entry in entries if entry[0] != NONE]
+        givens = read_value(self.vocabulary, question.attribute, question.args, members, origin=Origin.TYPED)
+        kept = [each for each in givens if each.cf is not None]
+        return ParsedAnswer(self._written(entries, plain=NONE), kept, tuple(entries))
 
     def _valued(self, question: Question, entries: Sequence[Entry]) -> ParsedAnswer:
         sole = question.options[0] if question.confirms else None
@@ -345,7 +355,8 @@ class AnswerReader:
         if len(chosen) < 2 and not question.range:
             return
         gettext, term, shown = self.language.gettext, question.subject, self.presenter.value
-        if question.attribute.single and sum(cf == 1 for cf in chosen.values()) > 1:
+        certain = [value for value, cf in chosen.items() if cf == 1]
+        if len(certain) > 1 and question.attribute.is_settled_by(certain):
             hint = gettext("Choose one, or give each a certainty below 1, such as: CF 0.5")
             raise InputError(gettext("only one value of %(term)s can be true", term=term), hint=hint)
         if not question.attribute.single and chosen.get(NONE, 0) > 0 and sum(cf > 0 for cf in chosen.values()) > 1:

@@ -12,7 +12,7 @@ from expert.inputs.statements import forget, given
 from expert.inputs.vocabulary import Origin, Vocabulary, number_within_limits
 from expert.model.diagnostics import InputError, Source
 from expert.model.names import fold
-from expert.model.terms import Attribute, Given, Kind, Relation, Row, show_term
+from expert.model.terms import Attribute, Given, Relation, Row, show_term
 from expert.values import Value, numeral, show
 
 
@@ -59,7 +59,7 @@ class _Reading:
         self.depth = self.items = 0
 
     def read(self, attribute: Attribute, args: Row, value: object, cf: float) -> None:
-        plain_items = attribute.itemised and "value" in self.vocabulary.paths.item.below
+        plain_items = attribute.itemised and self.vocabulary.paths.has_plain_items(attribute)
         if not plain_items and (type(value) is int or (type(value) is str and value)):  # these are plain already
             self.found += given(self.vocabulary, attribute, args, value, cf, None, self.origin)
         elif type(value) in (str, float, bool) and not plain_items:
@@ -124,7 +124,7 @@ class _Reading:
             _require_all_kept(term, attribute, [each for each in own if each.row[: len(args)] == args])
 
     def _members(self, attribute: Attribute, args: Row, members: Sequence[object], path: str, cf: float) -> None:
-        plain_items = attribute.itemised and "value" in self.vocabulary.paths.item.below
+        plain_items = attribute.itemised and self.vocabulary.paths.has_plain_items(attribute)
         self._count(len(members))
         for place, member in enumerate(members):
             if (record := as_record(member)) is not None:
@@ -182,7 +182,6 @@ def _is_pair(value: object) -> bool:
 def _require_all_kept(term: str, attribute: Attribute, values: list[Given]) -> None:
     """Refuse a list in which one value would silently displace another."""
     certain = [each.row[-1] for each in values if each.cf == 1 and each.relation.valued]
-    settles = attribute.single or (attribute.kind != Kind.ANY_OF and not all(isinstance(v, str) for v in certain))
     if len({each.cf for each in values if each.cf is not None and not each.relation.valued}) > 1:
         raise InputError(f"{term} is yes or no, so it cannot be a list of different answers")
     as_items = (
@@ -190,7 +189,7 @@ def _require_all_kept(term: str, attribute: Attribute, values: list[Given]) -> N
     )
     if attribute.counted and len(set(certain)) < len(certain):
         raise InputError(f"{term} is given a list that repeats a value, which would be counted once", hint=as_items)
-    if settles and len(certain) > 1:
+    if len(certain) > 1 and attribute.is_settled_by(certain):
         listed = ", ".join(map(show, certain[:3]))
         hint = "Give one, or give each a certainty below 1 as a pair." if attribute.kind else as_items
         raise InputError(f"{term} can have only one certain value, but is given a list: {listed}", hint=hint)

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from expert.model.names import fold
 from expert.model.spelling import LONGEST_NAME, nearest
 from expert.model.terms import Attribute
+from expert.values import numeral
 
 _MOST_REMEMBERED = 1000
 _DOT = re.compile(r"\.(?=[^\s\d])")  # not that of `St. Louis` or `PM2.5`
@@ -60,3 +61,13 @@ class Paths:
                 self.item.add(attribute.name[1:], attribute)
                 self.item_attributes.append(attribute)
         self.nested = bool(self.item.below) or any(field.below for field in self.case.below.values())
+
+    def has_plain_items(self, attribute: Attribute) -> bool:
+        """Whether an attribute's list may hold numbers or words, each an item whose one field is `value`."""
+        return attribute.itemised and "value" in self.item.below
+
+    def are_plain_items(self, attribute: Attribute, values: Iterable[object]) -> bool:
+        """Whether some typed values are such a list, and not the names of items that have other fields."""
+        if not self.has_plain_items(attribute):
+            return False
+        return len(self.item.below) == 1 or any(not isinstance(v, str) or numeral(v) is not None for v in values)

@@ -111,7 +111,7 @@ class Question(NamedTuple):
 
     def _wording(self) -> str:
         presenter, gettext = self.presenter, self.presenter.language.gettext
-        name, value = presenter.label(self.attribute.name), self._affirmed.value
+        name, value = presenter.label(self.attribute.name).removeprefix("."), self._affirmed.value  # an item's field
         who = presenter.language.listing([presenter.value(arg) for arg in self.args]) if self.args else ""
         if name.endswith("?"):
             return f"{who}: {name}" if who else name

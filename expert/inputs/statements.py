@@ -40,11 +40,22 @@ def given(
     if not attribute.has_values and (truth := _truth(vocabulary, attribute, value, span, origin)) is not None:
         return [Given(attribute.plain.evidence, args, cf * truth)]
     value = vocabulary.given_value(attribute, value, span, origin)
+    if attribute.itemised and not isinstance(value, str) and vocabulary.parent:
+        _require_item(vocabulary, attribute, value, span)
     if owned:
         attribute.has_values = True
         if not attribute.kind and not vocabulary.parent:
             attribute.options[value] = None
     return [Given(attribute.valued.evidence, (*args, value), cf)]
+
+
+def _require_item(vocabulary: Vocabulary, attribute: Attribute, value: Value, span: Span | None) -> None:
+    """`amounts is 120` would name an item that has no value, and so add nothing to a sum of the list."""
+    if vocabulary.paths.has_plain_items(attribute):
+        name, shown = attribute.name, show(value)
+        as_text = f"{name} is {name}[0], {name}[0].value is {shown}"
+        hint = f'Give the list in JSON or Python, as "{name}": [{shown}]. Or write: {as_text}'
+        raise InputError(f"{name} is a list of items, so it cannot be {shown}", span, hint)
 
 
 def _truth_as_value(attribute: Attribute, truth: bool, owned: bool, span: Span | None) -> str | None:

@@ -1,5 +1,6 @@
 """Attributes, the relations that hold their statements, and the values in them."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -94,6 +95,10 @@ class Attribute:
     @property
     def single(self) -> bool:
         return self.unique or self.kind in _SINGLE
+
+    def is_settled_by(self, certain: Iterable[object]) -> bool:
+        """Whether one of some certain values would leave no room for the others, as a number does."""
+        return self.single or (self.kind != Kind.ANY_OF and not all(isinstance(value, str) for value in certain))
 
     @property
     def main(self) -> "Relation":
