@@ -53,6 +53,7 @@ class Runner:
     def __init__(self, compiled: GeneratedCode, goals: Sequence[Atom]) -> None:
         self.compiled, self.program, self.goals = compiled, compiled.engine.program, goals
         self.read, self.derive, self.actions = compiled.reader.from_mapping, compiled.derive, compiled.actions
+        self.read = compiled.items.from_mapping if compiled.items else self.read
         self.lines = LineReader(compiled.reader)
         self.vocabulary, self.nested = self.program.vocabulary, self.program.vocabulary.paths.nested
         self.terms = list(compiled.terms)
@@ -66,7 +67,8 @@ class Runner:
         wanted = compiled.wanted(goals)
         self.listing = Listing(compiled, self.ordering, wanted or {})
         acts_on_evidence = self.weighs_evidence and compiled.engine.acts_on_memory
-        self.lists = wanted is not None and compiled.advise is not None and not acts_on_evidence
+        self.concludes_of_items = any(r.concluded for each in compiled.own.of_items for r in each.relations)
+        self.lists = wanted is not None and bool(compiled.advise) and not (acts_on_evidence or self.concludes_of_items)
         self.advise = compiled.advise if self.program.advice else None
         room = _MOST_TEXTS + len(self.program.clauses)
         self.statement = lru_cache(room)(self._statement)
@@ -99,7 +101,7 @@ class Runner:
             else:
                 return None
             if scratch:
-                given[-1] = scratch
+                given[-1] = scratch if given[-1] is self.compiled.reader.blank[-1] else given[-1] | scratch
             result = GeneratedResult(self, facts, settings, self.derive(given), notes)
             cycle = self.actions and result.act()
         except SETBACKS:
@@ -219,7 +221,9 @@ class GeneratedResult(Result):
         runner, facts = self._runner, self._start
         if isinstance(facts, Case):
             return facts
-        if all(words.issuperset(self._derived[1][number]) for number, words in runner.words):
+        if not runner.compiled.items and all(
+            words.issuperset(self._derived[1][number]) for number, words in runner.words
+        ):
             if not self._notes:
                 return None
             assert isinstance(facts, dict)  # text that draws a note is read by a case
@@ -284,7 +288,8 @@ class GeneratedResult(Result):
         case = self.doubtful_reading if self._notes or isinstance(self._start, Case) else None
         omitted = reader.omitted(case.memory.givens) if case else []
         # Rules may have something to say of an omitted term, unless they do not even know its name.
-        if reader.omits_own or runner.weighs_evidence or any(runner.vocabulary.owns(r.attribute) for r in omitted):
+        is_partial = reader.omits_own or runner.weighs_evidence or runner.compiled.items
+        if is_partial or any(runner.vocabulary.owns(r.attribute) for r in omitted):
             return super().facts
         found = [
             fact(relation, args, value, cf if cf == 1.0 else rounded(cf), value in given)
@@ -299,7 +304,7 @@ class GeneratedResult(Result):
         """Describing one takes working memory, but there is seldom any."""
         state, terms = self._derived[0], self._runner.terms
         found = any(is_contradictory(terms[number][0], state[number]) for number in self._runner.listing.numbers)
-        return super().contradictions if found else []
+        return super().contradictions if found or self._runner.concludes_of_items else []
 
     @property
     def conclusions(self) -> list[Finding]:

@@ -217,9 +217,17 @@ class Vocabulary:
             raise InputError(f"{attribute.name} runs from {low} to {high}, so it cannot be {show(value)}", span)
         return value
 
-    def plain_numbers(self, attribute: Attribute) -> tuple[float, float] | None:
-        """The range within which a given int or float is stored as it is; None if every number has to be read."""
-        if not attribute.numeric or (attribute.kind and attribute.options) or attribute.name in self.read_as_value:
+    def plain_numbers(self, attribute: Attribute, untyped: bool = False) -> tuple[float, float] | None:
+        """The range within which a given int or float is stored as it is; None if every number has to be read.
+
+        Unless asked for, it is None for an `untyped` attribute too, most of whose values may be words.
+        """
+        is_open = untyped and not (attribute.type or attribute.kind or attribute.itemised or self.misread)
+        if (
+            not (attribute.numeric or is_open)
+            or (attribute.kind and attribute.options)
+            or attribute.name in self.read_as_value
+        ):
             return None
         low, high = attribute.number_range or (-_PLAIN_NUMBERS, _PLAIN_NUMBERS)
         return max(low, -_PLAIN_NUMBERS), min(high, _PLAIN_NUMBERS)

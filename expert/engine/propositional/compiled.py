@@ -9,6 +9,7 @@ from expert.engine.propositional.actions import ActionCode
 from expert.engine.propositional.advice import generate_advice
 from expert.engine.propositional.generator import Generator
 from expert.engine.propositional.inputs import FactReader
+from expert.engine.propositional.items import ItemReader
 from expert.engine.propositional.lookups import OwnTables
 from expert.engine.propositional.schedule import schedule
 from expert.engine.propositional.terms import Terms, UnsupportedError, UnusualError, can_hold, term_of
@@ -24,7 +25,8 @@ SETBACKS = (UnusualError, ExpertError, ArithmeticError, TypeError, ValueError)
 class GeneratedCode:
     def __init__(self, engine: Engine, strategy: Sequence[str] = (), watched: bool = False) -> None:
         self.engine, self.terms = engine, input_terms(engine.program)
-        self.own, blocks = OwnTables(engine), list(schedule(engine.order))
+        self.own = OwnTables(engine)
+        blocks = list(schedule(engine.order, self.own.of_items))
         generator = partial(Generator, engine, self.terms, self.own, strategy, watched)
         self.derive = generator().function(blocks)
         self.actions = ActionCode(generator, blocks) if engine.program.triggers else None
@@ -33,7 +35,10 @@ class GeneratedCode:
         for goal in engine.program.goals:
             relation, args = term_of(*goal.statement({}))
             self.terms.add(*[(relation, args), (relation.evidence, args)] * (can_hold(relation) and None not in args))
+        if any(relation.attribute in self.own.of_items for relation, _ in self.terms):
+            raise UnsupportedError("a rule names one row of an item table")
         self.reader = FactReader(self.own, self.terms, keeps_overridden=engine.acts_on_memory)
+        self.items = ItemReader(self.reader) if self.own.of_items else None
 
     def wanted(self, goals: Iterable[Atom]) -> dict[int, set[Value | None]] | None:
         """The values that are goals, by term, where None is any. None if the code does not work them all out."""

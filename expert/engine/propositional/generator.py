@@ -22,7 +22,7 @@ from expert.engine.propositional.analysis import is_risky
 from expert.engine.propositional.index import Index, RuleCode, tests_of, useful_fields
 from expert.engine.propositional.lookups import OwnTables
 from expert.engine.propositional.premises import FunctionWriter, PremiseCode
-from expert.engine.propositional.runtime import TermCombiner, add_up, best_bid, reads_facts
+from expert.engine.propositional.runtime import TermCombiner, add_up, best_bid, item_table, reads_facts
 from expert.engine.propositional.schedule import Block, Loop, Stage, fixed_order, stages
 from expert.engine.propositional.supports import (
     FIRED,
@@ -90,7 +90,7 @@ class Generator:
         out = self.out
         last, out.lines = out.lines, []
         out.emit("T, more, confirmed, assumed = G.copy(), {}, {}, {}")
-        out.emit(*["T[-1] = G[-1].copy()"] * bool(self.watched or self.engine.program.networks))
+        out.emit(*["T[-1] = G[-1].copy()"] * bool(self.watched or self.engine.program.networks or out.own.of_items))
         out.emit(*[f"T[-1][{FIRED!r}] = []"] * self.watched, *(f"{out.constant(part)}({_PART})" for part in parts))
         out.lines += last
         out.emit("return T, G, confirmed, assumed")
@@ -138,6 +138,8 @@ class Generator:
             self._statement(stage)
         elif (role := stage.term[0].role) is Role.BID:
             self._contest(self.engine.program.contests[stage.term[0].attribute.name])
+        elif stage.term[0].attribute in self.out.own.of_items and not role:
+            self._of_each_item(stage)
         elif role is not Role.WINNER:
             for args in self._arguments(stage):
                 self._term((stage.term[0], args), stage.clauses)
@@ -165,6 +167,18 @@ class Generator:
             out.emit(f"if more or {given}: t = {combine}(t, more, {given}, confirmed)")
         out.emit(f"{out.table(term)} = t")
         self._finish(term, clauses)
+
+    def _of_each_item(self, stage: Stage) -> None:
+        """Work out an item table. Until it is complete, `t` is by item and value together."""
+        out, relation = self.out, stage.term[0]
+        if stage.term[1] != (None,) or any(
+            not c.rule or (c.rule.group and c.rule.group.exclusive) for c in stage.clauses
+        ):
+            raise UnsupportedError("a term has computed arguments")
+        out.emit("t = {}")
+        self._rules(stage.clauses, None)
+        table = out.constant(partial(item_table, self.engine.solver.calculus(relation)))
+        out.emit(f"T[-1][{out.constant(relation)}] = {table}(t, more)")
 
     def _statement(self, stage: Stage, recursive: bool = False) -> None:
         """Work out one value of a term. `t` lists its supports, and `back` those that come through a cycle."""

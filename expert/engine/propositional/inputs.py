@@ -189,7 +189,7 @@ class FactReader:
             and (term := self.terms.get((attribute.main.evidence, args))) is not None
         ):
             low, high = (attribute.has_values and self.vocabulary.plain_numbers(attribute)) or (inf, -inf)
-            key = term, low, high, {}, None if attribute.name in vocabulary.read_as_value else _direct(attribute)
+            key = term, low, high, {}, None if attribute.name in vocabulary.read_as_value else direct_reader(attribute)
         remember(self.keys, name, key, _MOST_KEYS + len(self.terms))
         return key
 
@@ -290,7 +290,7 @@ def has_overridden(givens: Givens) -> bool:
     return any(len(givens.valued[relation][args]) > 1 for relation, terms in givens.settled.items() for args in terms)
 
 
-def _direct(attribute: Attribute) -> Direct | None:
+def direct_reader(attribute: Attribute) -> Direct | None:
     if not attribute.type or not attribute.has_values or attribute.range or (attribute.kind and attribute.options):
         return None
     return _date if attribute.type is DATE or attribute.ordered else _text if attribute.type is TEXT else None

@@ -22,7 +22,11 @@ _MOST_ROWS = 500  # for one key; past this, the general engine's sorted indexes 
 class OwnTables:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
-        self.used: set[Attribute] = set()
+        self.used: set[Attribute] = set()  # the attributes that a case may not give in the ordinary way
+        self.of_items: set[Attribute] = set()  # those that have item tables (see `items.py`)
+        self.item_lists: list[Attribute] = []
+        if engine.program.vocabulary.paths.item_attributes:
+            self._find_items()
         self._by_term: dict[Relation, dict[Row, Values]] = {}
         self._by_key: dict[tuple[Relation, tuple[int, ...]], dict[Row, Rows]] = {}
         self._first_by_key: dict[tuple[Relation, tuple[int, ...]], dict[Row, tuple[Row, float]] | None] = {}
@@ -31,6 +35,22 @@ class OwnTables:
     def memory(self) -> Memory:
         """That of a case with no facts of its own."""
         return Case(self.engine, Settings()).memory
+
+    def _find_items(self) -> None:
+        """In a rulebase that reads the items of lists: the lists, the items' fields, and what is concluded of each."""
+        vocabulary, heads = self.engine.program.vocabulary, self.engine.order.heads.values()
+        self.item_lists = [attribute for attribute in vocabulary.attributes.values() if attribute.itemised]
+        self.of_items = {head.relation.attribute for head in heads if None in term_of(head.relation, head.pattern)[1]}
+        self.of_items.update(vocabulary.paths.item_attributes)
+        self.used.update(self.of_items, self.item_lists)
+        if (
+            self.engine.acts_on_memory
+            or any("[" in name for name in vocabulary.spellings)  # it names one item outright
+            or any(each.arity or each.kind or each.type for each in self.item_lists)
+            or not all(map(_is_simple, self.of_items))
+            or any(each.required or any(map(self.memory.givens.has, each.relations)) for each in self.used)
+        ):
+            raise UnsupportedError("items are used in a way that needs working memory")
 
     def by_term(self, relation: Relation) -> dict[Row, Values]:
         """The values of each term, by its arguments."""
@@ -90,3 +110,10 @@ class OwnTables:
 
     def _in_either(self, relation: Relation, memory: Memory) -> bool:
         return memory.givens.has(relation) or self.memory.givens.has(relation)
+
+
+def _is_simple(attribute: Attribute) -> bool:
+    """Whether it has one argument, and only rules and facts give it values."""
+    has_function = attribute.total or attribute.fuzzy or attribute.frame
+    own = all(relation.evidence is relation and not relation.defaults for relation in attribute.relations)
+    return attribute.arity == 1 and own and not has_function

@@ -1,7 +1,8 @@
 """Python source for premises and expressions about terms that are named outright.
 
-A variable may stand only for a term's value, as in `age IS ?a`, or for what a row of the rulebase's own tables holds
-(`lookups.py`). A conjunct of the premise itself must bind it, or one of an aggregate or an exception.
+A variable may stand only for a term's value, as in `age IS ?a`, for what a row of the rulebase's own tables holds
+(`lookups.py`), or for an item of a list (`items.py`). A conjunct of the premise itself must bind it, or one of an
+aggregate or an exception.
 
 In the source, `T` is the state and `G` is what was given. Nothing that a user wrote appears in it but numbers: names
 and texts are passed in as constants.
@@ -56,7 +57,7 @@ from expert.model.logic import (
     variables,
 )
 from expert.model.scope import ALWAYS, assignment, binds, conjuncts, offers, steps
-from expert.model.terms import Role
+from expert.model.terms import Relation, Role
 from expert.uncertainty.certainty import CONTRADICTED, TINY, bar
 from expert.values import COMPARISONS, OPERATORS, ORDERINGS, LongNumber, Value
 
@@ -157,9 +158,16 @@ class FunctionWriter(AlgebraWriter):
         return f"w{self.temporaries}"
 
     def table(self, term: Term, state: str = "T") -> str:
+        if is_looked_up(term) and term[0].attribute in self.own.of_items:
+            is_given = state == "T" or not term[0].concluded
+            nothing = self.constant(NOTHING)
+            return f"{self._item_table(term[0])}.get({self.value(term[1][0])}, {nothing})" if is_given else nothing
         if is_looked_up(term):
             return f"{self.constant(self.own.by_term(term[0]))}.get({self._tuple(term[1])}, {self.constant(NOTHING)})"
         return f"{state}[{self.constant(self.terms[term])}]"
+
+    def _item_table(self, relation: Relation) -> str:
+        return f"T[-1].get({self.constant(relation)}, {self.constant(NOTHING)})"
 
     def _tuple(self, expressions: Iterable[Expression]) -> str:
         return f"({''.join(f'{self.value(each)}, ' for each in expressions)})"
@@ -220,6 +228,12 @@ class FunctionWriter(AlgebraWriter):
 
     def _read(self, step: Condition, tests: list[str]) -> str | None:
         """If a step gives a variable the value of a term or a function: bind it, and return the value's certainty."""
+        if isinstance(step, Atom) and step.relation.attribute in self.own.of_items:
+            return self._of_item(step, tests)
+        if isinstance(step, Atom) and step.relation.attribute.itemised and self._is_free(var := step.columns[-1]):
+            self.bound[var], cf = self.local("r"), self.local("r")
+            tests.append(f"for {self.bound[var]}, {cf} in {self.table((step.relation, ()))}.items()")
+            return cf
         if isinstance(step, Atom) and is_looked_up(term_of(step.relation, step.columns)):
             return self._row(step, tests) if any(map(self._is_free, step.columns)) else None
         if isinstance(step, Atom) and step.relation.valued and self._is_free(var := step.columns[-1]):
@@ -230,6 +244,18 @@ class FunctionWriter(AlgebraWriter):
             self.bound[step.value] = f"{pair}[0]"
             return f"({pair} := {self.constant(sole)}({call}))[1]"
         return None
+
+    def _of_item(self, atom: Atom, tests: list[str]) -> str | None:
+        """Read an item table: for each of its items in turn, unless the atom's item is known."""
+        item, value = atom.columns[0], atom.columns[-1]
+        if isinstance(item, Var) and item not in self.bound:
+            self.bound[item] = self.local("r")
+            tests.append(f"for {self.bound[item]} in {self._item_table(atom.relation)}")
+        if not (atom.relation.valued and self._is_free(value)) or value == item:
+            return None
+        pair, values = self.temporary(), self.table(term_of(atom.relation, atom.columns))
+        self.bound[value] = f"{pair}[0]"
+        return f"({pair} := {self.constant(sole)}({values}))[1]"
 
     def _row(self, atom: Atom, tests: list[str]) -> str:
         """Give an atom's free variables their values from the rows of a table that fit its other columns."""
@@ -262,11 +288,14 @@ class FunctionWriter(AlgebraWriter):
         return f"{self.constant(code.value)}(T)"
 
     def _ranges_over_table(self, condition: Condition) -> bool:
-        """Whether it has variables of its own, and takes them all from the rulebase's tables."""
+        """Whether it has variables of its own, and takes them all from the rulebase's tables or from lists of items."""
         new = {var for var in binds(condition, self.bound.keys()) - self.bound.keys() if not var.internal}
         atoms = [step for step in steps(conjuncts(condition)) if isinstance(step, Atom) and variables(step) & new]
-        tables = [atom for atom in atoms if atom.relation.attribute.arity and not atom.relation.concluded]
-        return bool(atoms) and tables == atoms and all(is_looked_up(term_of(a.relation, a.columns)) for a in atoms)
+        return bool(atoms) and all(map(self._is_table, atoms))
+
+    def _is_table(self, atom: Atom) -> bool:
+        attribute, is_open = atom.relation.attribute, is_looked_up(term_of(atom.relation, atom.columns))
+        return attribute in self.own.of_items or (not atom.relation.concluded and (is_open or attribute.itemised))
 
     @contextmanager
     def _own_scope(self, condition: Condition) -> Iterator[None]:

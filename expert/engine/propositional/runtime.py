@@ -103,6 +103,19 @@ class TermCombiner:
                 state[self.number] = {**values, value: cf}
 
 
+def item_table(calculus: Calculus, first: Values, more: Supports) -> dict[Value, Values]:
+    """Each item's values, from supports that are listed as for a `TermCombiner`, but by item and value."""
+    for key, supports in more.items():
+        first[key] = calculus.combine(supports)
+        if first[key] is CONTRADICTED:
+            raise UnusualError
+    more.clear()
+    table: dict[Value, Values] = {}
+    for (item, value), cf in first.items():
+        table.setdefault(item, {})[value] = cf
+    return table
+
+
 def is_settled(relation: Relation, given: Values) -> bool:
     """Whether a certain given value leaves room for no other. Those that it overrides are not in `given`."""
     return relation.valued and any(cf == 1.0 and settles(relation, value) for value, cf in given.items())

@@ -4,7 +4,7 @@ The general engine orders single statements. Taking all the values of a term in 
 serve all their rules, so that is done unless one value of the term rests on another.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from expert.engine.conflict import Ranking, rank
@@ -12,6 +12,7 @@ from expert.engine.propositional.terms import Term, UnsupportedError, term_of, v
 from expert.engine.strategies import Match
 from expert.model.graphs import components
 from expert.model.rules import Clause, Rule
+from expert.model.terms import Attribute
 from expert.program.order import Head, Order
 from expert.values import Value
 
@@ -34,11 +35,12 @@ Block = list[Stage | Loop]
 """All the work on one term, or on several that rest on one another."""
 
 
-def schedule(order: Order) -> Iterator[Block]:
-    """Blocks for every conclusion, each after the blocks that it reads."""
+def schedule(order: Order, of_items: Container[Attribute]) -> Iterator[Block]:
+    """Blocks for every conclusion, each after the blocks that it reads. Only attributes `of_items` may be open."""
     heads: dict[Term, list[Head]] = {}
     for head in order.heads.values():
-        if None in _term(head)[1] and any(clause.rule for clause in head.clauses):  # found before any code is written
+        is_open = None in _term(head)[1] and head.relation.attribute not in of_items
+        if is_open and any(clause.rule for clause in head.clauses):  # found before any code is written
             raise UnsupportedError("a term has computed arguments")
         heads.setdefault(_term(head), []).append(head)
     below = {term: _terms_read(order, own) for term, own in heads.items()}

@@ -52,7 +52,10 @@ def support(
     premise = premise or out.premise(clause.premise, clause.threshold)
     relation, columns, cf, _ = clause.conclusion
     assert clause.rule
-    if premise.loops and (clause.rule.each or clause.twinned or is_computed(cf) or relation.role is Role.BID):
+    of_item = relation.attribute in out.own.of_items
+    if (premise.loops or of_item) and (
+        clause.rule.each or clause.twinned or is_computed(cf) or relation.role is Role.BID
+    ):
         raise UnsupportedError("several rows of a table may match")
     tests, weights = premise
     lines = note_firing(out, out.constant(clause.rule.index), term_of(relation, columns)) if out.watched else []
@@ -63,9 +66,10 @@ def support(
     if clause.twinned:  # of two supports from one rule, only the stronger counts
         lines.append(f"if {into or 't'}: raise {out.constant(UnusualError)}")
     strength = _strength(out, clause)
-    if premise.loops:  # of several matches that give one value, only the strongest counts
-        is_fixed = not computes_value(columns)
+    if premise.loops or of_item:  # of several matches that give one value, only the strongest counts
+        is_fixed = not computes_value(columns[relation.attribute.arity :])
         lines += [f"x = {out.constant(value_of(relation, columns))}"] if is_fixed else _computed_value(out, clause)
+        lines += [f"x = {out.value(columns[0])}, x"] if of_item else []
         tests, lines = _for_each_match(premise, [*lines, "if p > best.get(x, 0.0): best[x] = p"])
         adding = [f"{into}.append({strength})"] if into else add_support("x", strength)
         return Branch(tests, ["best = {}", *lines, "for x, p in best.items():", *(f"    {line}" for line in adding)])
