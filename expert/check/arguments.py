@@ -1,11 +1,11 @@
 """Likely typos in the names of individuals and of variables."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 
 from expert.check.usage import Usage, anywhere_beside, misspelt, patterns_read, word_in
 from expert.model.diagnostics import Diagnostic, Span
+from expert.model.lazy_regex import lazy
 from expert.model.names import fold
 from expert.model.rules import Rule
 from expert.model.spelling import PLAIN, close_pairs
@@ -14,7 +14,7 @@ from expert.program.program import Program
 
 MOST_INDIVIDUALS = 2_000
 """More individuals than this are data, in which names one slip apart are to be expected."""
-_VARIABLE = re.compile(r"#.*|\?(\w+)")
+_VARIABLE = lazy(r"#.*|\?(\w+)")
 
 
 def in_arguments(program: Program, usage: Usage) -> Iterator[Diagnostic]:

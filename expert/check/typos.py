@@ -1,6 +1,5 @@
 """Likely typos, in a rulebase and in the facts of a case."""
 
-import re
 from collections.abc import Iterator, Mapping
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -11,6 +10,7 @@ from expert.check.usage import Usage, Uses, anywhere_beside, has_attribute_line,
 from expert.engine.unused import unused
 from expert.language.writing import quote
 from expert.model.diagnostics import Diagnostic
+from expert.model.lazy_regex import lazy
 from expert.model.names import fold
 from expert.model.spelling import PLAIN, alike_pairs, close_pairs
 from expert.model.terms import Attribute
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from expert.api.rulebase import Rulebase
     from expert.api.view import View
 
-_VALUE_AND = re.compile(r"\b(?:THEN|FACT|DEFAULT) [^#\n]*\b(?:is|IS) ((?:(?!AND |CF )[\w'-]+ )+and )$")
+_VALUE_AND = lazy(r"\b(?:THEN|FACT|DEFAULT) [^#\n]*\b(?:is|IS) ((?:(?!AND |CF )[\w'-]+ )+and )$")
 
 
 def mentions(rulebase: "Rulebase", result: "View | Consultation | None" = None) -> list[Diagnostic]:

@@ -12,10 +12,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
-import click
-
+from expert import collector
 from expert.inputs.records import UnusedFactWarning
 from expert.model.diagnostics import ExpertError, LimitError, printable
+
+with collector.importing():
+    import click
 
 COMMANDS = (
     "run", "consult", "explain", "batch", "diff", "query", "check", "test", "format", "graph", "strategies", "serve",

@@ -22,7 +22,6 @@ from expert.cli.options import (
 )
 from expert.explain.findings import best
 from expert.explain.lecture_notes import counted_twice, held_back, threshold_text
-from expert.explain.what_if import difference
 from expert.model.diagnostics import ExpertError, Source
 from expert.render import views
 from expert.render.console import Console, Line, spaced
@@ -85,6 +84,8 @@ def _threshold_note(rulebase: Rulebase, result: Result, case: CaseOptions, state
     found = held_back(result.case, [source for source in case.facts if isinstance(source, Source)])
     if not found:
         return
+    from expert.explain.what_if import difference
+
     files, presenter = copy(rulebase.files), rulebase.program.presenter
     files.main = Source(files.main.name, f"THRESHOLD -1\n{files.main.text}")
     with suppress(ExpertError):  # the rules may not be usable so

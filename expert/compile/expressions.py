@@ -34,7 +34,7 @@ from expert.model.terms import Attribute, Kind
 from expert.values import DURATION, NUMBER, OPERATIONS, TEXT, Builtin, ValueType
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Names:
     """What all the readers of one rulebase share. A query has only the vocabulary, and an empty survey."""
 

@@ -16,7 +16,19 @@ from expert.language.spellings import TYPES
 from expert.language.syntax import Expr, Item, Name, bare
 from expert.model.diagnostics import Diagnostic, InputError
 from expert.model.names import fold
-from expert.values import BUILTINS, DATE, DURATION, NUMBER, OPERATIONS, TEXT, TEXT_TESTS, Builtin, ValueType, type_of
+from expert.values import (
+    BUILTINS,
+    DATE,
+    DURATION,
+    NUMBER,
+    OPERATIONS,
+    ORDERINGS,
+    TEXT,
+    TEXT_TESTS,
+    Builtin,
+    ValueType,
+    type_of,
+)
 
 MEASURES = {"p": "a NETWORK", "expected": "a NETWORK", "belief": "a FRAME", "plausibility": "a FRAME"}
 """The functions that give a number from a calculus, each with what the rulebase must have."""
@@ -98,7 +110,7 @@ class Types:
             if isinstance(item, syntax.RuleItem | syntax.ListItem | syntax.CaptionItem):
                 variables = self.scopes[id(item)] = {}
                 for node in (part for whole in syntax.children(item) for part in syntax.listed(whole)):
-                    if not isinstance(node, Name) and (key := syntax.sameness(node)) not in seen:
+                    if (key := _lesson(node)) is not None and key not in seen:
                         seen.add(key)
                         yield node, variables
 
@@ -304,3 +316,18 @@ def _hint(first: ValueType, second: ValueType) -> str:
     if kinds == {DATE, DURATION}:
         return "Subtract two dates to get a duration, as in: TODAY - born >= 30 days"
     return 'Declare the right type with ATTRIBUTE. To put a value in a text, write it in braces: "No. {n}"'
+
+
+def _lesson(node: Expr) -> object:
+    """A key that expressions share if they say the same of types, as a table's bands do. None if it says nothing."""
+    if type(node) is Name:
+        return None
+    if type(node) is syntax.Equation and type(node.subject) is Name and type(node.value) is Name:
+        texts = node.subject.text, node.value.text
+        is_computed = any(text[0].isdigit() or "/" in text or text in CLOCKS for text in texts)
+        return texts if is_computed else None
+    if type(node) is syntax.Comparison and node.operators[0] in ORDERINGS:
+        names = [x for x in node.operands if type(x) is not syntax.Constant or type(x.value) not in (int, float)]
+        if len(names) == 1 and type(names[0]) is Name:
+            return names[0].text
+    return id(node)

@@ -90,6 +90,8 @@ class FactBase:
                 memory.renew(fact.relation, (fact.row,))
                 memory.tables.setdefault(fact.relation, {})
                 memory.put(fact.relation, {fact.row: fact.cf})
+            elif not fact.relation.valued and not fact.relation.concluded:
+                self.give_all(fact.relation, {fact.row: fact.cf})
             else:
                 if self.own_terms and fact.row[:-1] in self.own_terms.get(fact.relation, ()):
                     self._replace_own(fact.relation, fact.row[:-1])

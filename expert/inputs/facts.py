@@ -10,9 +10,9 @@ from expert.language import syntax
 from expert.language.mistakes import grouped_number
 from expert.language.parser import MOST_ERRORS, parse_expression
 from expert.language.printer import write
-from expert.language.spellings import lazy
 from expert.language.syntax import Expr
 from expert.model.diagnostics import Diagnostic, InputError, Source
+from expert.model.lazy_regex import lazy
 from expert.model.names import fold
 from expert.model.terms import Attribute, Given, Row
 

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from expert.language import syntax
 from expert.language.parser import parse_file
 from expert.language.printer import INDENT, WIDTH, item_lines, write_header
-from expert.language.spellings import lazy
 from expert.language.syntax import BlockItem, Document, Item
 from expert.model.diagnostics import InputError, Source
+from expert.model.lazy_regex import lazy
 
 _QUOTED_OR_COMMENT = lazy(r""""(?:[^"\\\n]|\\.)*"|(?<!\w)'[^'\n]*'(?!\w)|\u201c[^\u201d"\n]*[\u201d"]|#.*""")
 

@@ -3,9 +3,9 @@
 A file of such facts loads about three times as fast as through the parser, which reads all other text.
 """
 
-from expert.language.spellings import lazy
 from expert.language.syntax import Application, Constant, Equation, Expr, Name, WithCertainty
 from expert.model.diagnostics import Source, Span
+from expert.model.lazy_regex import lazy
 from expert.values import numeral
 
 _KEYWORD = lazy(

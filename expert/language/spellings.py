@@ -4,24 +4,10 @@ A pattern here reads little beyond the token that it finds, so that a long line 
 """
 
 import re
-from typing import Literal, cast, get_args
+from typing import Literal, get_args
 
 from expert import values
-
-
-class _LazyPattern:
-    def __init__(self, pattern: str) -> None:
-        self.pattern = pattern
-
-    def __getattr__(self, method: str) -> object:
-        setattr(self, method, found := getattr(re.compile(self.pattern), method))
-        return found
-
-
-def lazy(pattern: str) -> re.Pattern[str]:
-    """A pattern that is compiled when it is first used. Most rulebases need few of them, and start-up counts."""
-    return cast("re.Pattern[str]", _LazyPattern(pattern))
-
+from expert.model.lazy_regex import lazy
 
 # Keywords.
 

@@ -3,9 +3,9 @@
 from functools import lru_cache
 
 from expert.language.parser import parse_expression
-from expert.language.spellings import lazy
 from expert.language.syntax import Constant, Expr, Name, Operation, Quoted
 from expert.model.diagnostics import InputError, Source, Span
+from expert.model.lazy_regex import lazy
 from expert.values import DURATION, Value, numeral
 
 _PLACEHOLDER = lazy(r'\{([^{}"\\\n]+)\}')

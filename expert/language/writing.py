@@ -6,9 +6,10 @@ from typing import assert_never
 
 from expert.language.misreadings import Place, misreading
 from expert.language.parser import parse_expression
-from expert.language.spellings import TERM_TESTS, lazy
+from expert.language.spellings import TERM_TESTS
 from expert.language.syntax import Equation, Name
 from expert.model.diagnostics import InputError, Source
+from expert.model.lazy_regex import lazy
 from expert.model.logic import (
     Aggregate,
     And,

@@ -1,8 +1,9 @@
 """Conditions and expressions, with NOT already pushed inward."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, TypeAlias, TypeGuard, assert_never
+from operator import attrgetter
+from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias, TypeGuard, assert_never
 
 from expert.model.terms import Attribute, Pattern, Relation, Row, Statement
 from expert.values import ORDERINGS, Value
@@ -44,8 +45,28 @@ Expression: TypeAlias = Value | Var | Arithmetic | Read
 Binding: TypeAlias = dict[Var, Any]
 
 
-@dataclass(frozen=True, slots=True)
-class Atom:
+class _Frozen:
+    """Equality by class and fields. `dataclass` would compile these methods anew for each class at every start."""
+
+    __slots__ = ()
+    _fields_of: ClassVar[Callable[[object], object]]
+
+    def __init_subclass__(cls) -> None:
+        cls._fields_of = attrgetter(*cls.__annotations__)
+
+    def __eq__(self, other: object) -> bool:
+        kind = type(self)
+        return kind is type(other) and kind._fields_of(self) == kind._fields_of(other)
+
+    def __hash__(self) -> int:
+        return hash(type(self)._fields_of(self))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({type(self)._fields_of(self)!r})"
+
+
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Atom(_Frozen):
     """A statement, in which variables may stand for arguments and the value."""
 
     relation: Relation
@@ -58,15 +79,15 @@ class Atom:
         return Statement(self.relation, self.pattern(binding))
 
 
-@dataclass(frozen=True, slots=True)
-class Not:
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Not(_Frozen):
     """Evidence against a statement. For the mere absence of belief, see `Unless`."""
 
     atom: Atom
 
 
-@dataclass(frozen=True, slots=True)
-class Known:
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Known(_Frozen):
     """`term IS KNOWN`, or `term IS UNKNOWN` if it is not `wanted`."""
 
     attribute: Attribute
@@ -74,8 +95,8 @@ class Known:
     wanted: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Constraint:
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Constraint(_Frozen):
     """A chain such as `18 <= age < 65`."""
 
     operands: tuple[Expression, ...]
@@ -87,46 +108,46 @@ class Constraint:
         return any(sign in ORDERINGS for sign in self.operators)
 
 
-@dataclass(frozen=True, slots=True)
-class And:
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class And(_Frozen):
     """The least certainty among its parts."""
 
     parts: tuple["Condition", ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Or:
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Or(_Frozen):
     """The greatest certainty among its parts."""
 
     parts: tuple["Condition", ...]
 
 
-@dataclass(frozen=True, slots=True)
-class AtLeast:
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class AtLeast(_Frozen):
     """The `count`-th greatest certainty among its parts. Like `Or`, it binds the variables that all its parts bind."""
 
     count: int
     parts: tuple["Condition", ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Weighted:
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Weighted(_Frozen):
     """A condition whose certainty is multiplied by a weight."""
 
     part: "Condition"
     weight: float
 
 
-@dataclass(frozen=True, slots=True)
-class Unless:
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Unless(_Frozen):
     """Negation as failure: the body's certainty while the exception is not believed."""
 
     body: "Condition"
     exception: "Condition"
 
 
-@dataclass(frozen=True, slots=True)
-class Aggregate:
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Aggregate(_Frozen):
     """Binds `result` to the COUNT, SUM, MIN, MAX or MEAN of an operand over the matches of a condition."""
 
     function: str
@@ -196,8 +217,8 @@ class Working(NamedTuple):
     statement: Statement | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Lookup:
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Lookup(_Frozen):
     """A statement that a function computes on demand."""
 
     function: Function

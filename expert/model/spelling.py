@@ -1,17 +1,17 @@
 """Finds names that are one typing mistake apart (a Damerau-Levenshtein distance of 1), and grades the likeness."""
 
-import re
 from collections.abc import Iterable, Iterator
 
+from expert.model.lazy_regex import lazy
 from expert.model.names import fold
 
 LONGEST_NAME = 80
 """Longer names are not compared."""
 FAR, DOUBTFUL, PLAIN = 0, 1, 2
-_NOT_SPELLED = re.compile(r"\w*\d\w*|[ivx]+|.*[^\0-\u2e7f].*")  # a code, a Roman numeral, a sign for each word
-_WORD_END = re.compile(r"[^ -]*")
-_ARTICLE = re.compile(r"(?<![^ ])(?:an?|the) (?=\w{3})")
-_VOWEL_OR_DOUBLE = re.compile(r"\B[aeiouy]|([a-z])(?=\1)")
+_NOT_SPELLED = lazy(r"\w*\d\w*|[ivx]+|.*[^\0-\u2e7f].*")  # a code, a Roman numeral, a sign for each word
+_WORD_END = lazy(r"[^ -]*")
+_ARTICLE = lazy(r"(?<![^ ])(?:an?|the) (?=\w{3})")
+_VOWEL_OR_DOUBLE = lazy(r"\B[aeiouy]|([a-z])(?=\1)")
 
 
 def slip(first: str, second: str) -> int:

@@ -22,7 +22,7 @@ Value = str | int | float | date | Duration
 TypeName = Literal["number", "text", "date", "duration"]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class ValueType:
     """A type of value. Its functions take values of that type only, which is more than an annotation can say."""
 

@@ -63,10 +63,12 @@ class ForwardChainer:
                 self.forget_conclusions()
                 raise
             self.live = True
-        self.rows.known.clear()
+        if self.rows.known:
+            self.rows.known.clear()
         while self.queue:
-            for head in self.rows.affected(self.queue[0]) if self.rows.changed else ():
-                self.mark(head, [head.pattern], True)
+            if self.rows.changed:
+                for head in self.rows.affected(self.queue[0]):
+                    self.mark(head, [head.pattern], True)
             stratum = self.engine.order.strata[heappop(self.queue)]
             marks = self.marks.pop(stratum.rank, {})
             try:

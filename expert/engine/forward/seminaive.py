@@ -1,7 +1,7 @@
 """The least fixed point of a cycle of rules, a round of new statements at a time (semi-naive evaluation)."""
 
 from collections.abc import Callable, Iterable, Mapping
-from itertools import groupby
+from itertools import groupby, islice
 
 from expert.engine.forward.watchers import Watcher, Watchers
 from expert.engine.memory import EMPTY, Memory, Table
@@ -94,7 +94,7 @@ class Fixpoint:
             return
         query, plain = self.queries.get(watcher) or self._query(watcher)
         if plain:
-            query(memory, clause.conclusion.cf, memory.tables[target].get, out, seed)
+            query(memory, clause.conclusion.cf, memory.tables[target], out, seed)
         else:
             _follow_computed(clause, query.stream(memory, seed), memory.tables[target], out, count)
 
@@ -104,7 +104,7 @@ class Fixpoint:
         if not plain:
             return False
         found: Table = {}
-        query(memory, watcher.clause.conclusion.cf, EMPTY.get, found, seed)
+        query(memory, watcher.clause.conclusion.cf, EMPTY, found, seed)
         known, out = memory.tables[watcher.head.relation], offered.setdefault(watcher.head.relation, {})
         for row, strength in found.items():
             if strength != 1.0:
@@ -125,21 +125,22 @@ class Fixpoint:
         return found
 
     def grow(self, memory: Memory, better: Delta, store: Callable[[Relation, Table], None]) -> None:
-        """A fast path for the rounds, where the cycle `is_all_exact`: each better support is stored as it is."""
+        """A fast path for the rounds, where the cycle `is_all_exact`: each better support is stored as it is.
+
+        One relation's new statements are stored and followed at a time, which reaches the same fixed point.
+        """
         tables, growth = memory.tables, self.growth
         while better:
-            delta, better = better, {}
-            for relation, rows in delta.items():
-                store(relation, rows)
-            for relation, rows in delta.items():
-                for query, cf, target in growth.get(relation, ()):
-                    out = better.get(target) or {}
-                    try:
-                        query.run(memory, cf, tables[target].get, out, rows)
-                    except FAULTS:  # the full call will name the rule
-                        query(memory, cf, tables[target].get, out, rows)
-                    if out:
-                        better[target] = out
+            relation = next(iter(better))
+            store(relation, rows := better.pop(relation))
+            for query, cf, target in growth.get(relation, ()):
+                out = better.get(target) or {}
+                try:
+                    query.run(memory, cf, tables[target], out, rows)
+                except FAULTS:  # the full call will name the rule
+                    query(memory, cf, tables[target], out, rows)
+                if out:
+                    better[target] = out
 
     def is_datalog(self, memory: Memory) -> bool:
         """Whether all that the cycle reads is certain, and all that it derives will be, so that CFs need no thought."""
@@ -161,7 +162,9 @@ class Fixpoint:
         def follow(steps: Iterable[_CertainStep]) -> None:
             for source, target, query in steps:
                 if rows := delta.get(source):
-                    query(memory, seen[target], found.setdefault(target, []), rows)
+                    known, before = seen[target], len(seen[target])
+                    query(memory, known, rows)
+                    found.setdefault(target, []).extend(reversed([*islice(reversed(known), len(known) - before)]))
 
         follow(self.datalog[1])
         while any(found.values()):

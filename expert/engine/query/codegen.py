@@ -1,11 +1,11 @@
 """Code generation: a premise's planned steps as nested Python loops and tests."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from typing import Any, assert_never, cast
 
 from expert.engine.memory import Table
-from expert.engine.query.correlated import CorrelatedAggregate
 from expert.engine.query.meaning import belief_bar, worth
 from expert.engine.query.range_tree import RangeTree
 from expert.engine.query.runtime import NAMESPACE
@@ -74,6 +74,8 @@ def _shared_view(
 
     if isinstance(kind, JoinMethod):
         return MaterializedView(condition, parameters, columns, search, _INDEXES[kind])
+    from expert.engine.query.correlated import CorrelatedAggregate
+
     plain = MaterializedView(condition, parameters, columns, search, partial(RunningTally, kind))
     return CorrelatedAggregate.of(kind, plain, search) or plain
 
@@ -105,7 +107,11 @@ class Writer(SourceWriter):
 
     def _scan_memory(self, step: Step, atom: Atom) -> None:
         places, key = self.key(atom)
-        if places:
+        if places and self.structural:  # as the rounds of a recursion are, where a key that has no rows is common
+            rows = self.local("r")
+            self.lines += [("let", rows, f"{self.index(atom, places)}.get({key})"), ("if", rows, "")]
+            self.scan(step, rows, places)
+        elif places:
             self.scan(step, f"{self.index(atom, places)}.get({key}, EMPTY)", places)
         else:
             self.scan(step, self.fetch(f"m.tables[{self.constant(atom.relation)}]"))
@@ -227,6 +233,21 @@ class Writer(SourceWriter):
                 pass
             case _:
                 assert_never(needed)
+
+    def skip_repeats(self, outputs: Sequence[str]) -> None:
+        """Have the innermost loop pass over the outputs that it has given, without building a row to find that out.
+
+        It pays where a relation is joined with itself, which gives most rows many times over.
+        """
+        last = max(k for k, line in enumerate(self.lines) if line[0] == "for")
+        inner = [name for name in outputs if name in re.findall(r"\w+", self.lines[last][1])]
+        only_tests_follow = all(kind == "if" for kind, _, _ in self.lines[last + 1 :])
+        if len(inner) == 1 and all(map(str.isidentifier, outputs)) and only_tests_follow:
+            key = "".join(f"{name}, " for name in outputs if name not in inner)
+            self.setup.append("given = {}")
+            self.lines.insert(last + 1, ("if", f"{inner[0]} not in met", ""))
+            self.lines.insert(last, ("let", "met", f"given.get(({key})) or given.setdefault(({key}), {{}})"))
+            self.lines.append(("let", "_", f"met.setdefault({inner[0]})"))
 
     def body(self, ending: Sequence[str], depth: int, leave: str) -> str:
         """The loops and tests, then `ending` with the certainty in `p`. `leave` gives up, outside any loop."""

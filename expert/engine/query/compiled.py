@@ -11,7 +11,6 @@ from expert.engine.query.codegen import Writer, compiled
 from expert.engine.query.planner import Planner
 from expert.engine.query.source import Age
 from expert.engine.query.steps import Step, split
-from expert.engine.query.witnesses import BestMatch
 from expert.model.diagnostics import InputError
 from expert.model.logic import Atom, Condition, Constraint, Expression, Var, leaves, operands, used
 from expert.model.rules import Rule
@@ -50,14 +49,18 @@ _FORMS = {  # what a query starts with, what it does with each match, and what i
         "return out",
     ),
     "first": ("", ["return {row}"], "return None"),
-    "new": ("", ["row = {row}", "if row not in known:", "    known[row] = 1.0", "    out.append(row)"], "return"),
+    "new": ("", ["known[{row}] = 1.0"], "return"),
     "grow": (
         "",
-        ["row = {row}", "p *= cf", "if p > known(row, 0.0) and p > out.get(row, 0.0): out[row] = p"],
+        [
+            "row = {row}",
+            "p *= cf",
+            "if p > (known[row] if row in known else 0.0) and (row not in out or p > out[row]): out[row] = p",
+        ],
         "return",
     ),
 }
-_EXTRAS = {"new": ("known", "out"), "grow": ("cf", "known", "out"), "queue": ("fired", "most")}
+_EXTRAS = {"new": ("known",), "grow": ("cf", "known", "out"), "queue": ("fired", "most")}
 
 
 class Query:
@@ -71,7 +74,7 @@ class Query:
     - "queue": given the ages of the matches that have `fired` and the `most` to find, a list of (sorted first
       output, second output, third output, certainty).
     - "grow": nothing; given `cf`, `known` and `out` as well, it adds to `out` the rows that beat what is known.
-    - "new": nothing; where everything is certain, it adds each row that is not `known` to that and to the list `out`.
+    - "new": nothing; where everything is certain, it adds each row to `known`, so that the new ones come last.
 
     A `seed` is an atom to match, before anything else, against rows that are passed last.
     """
@@ -200,6 +203,7 @@ class Query:
 
     def _following(self, own: Sequence[Var]) -> Plan:
         """Keep the best match, which the `own` variables identify, from one change of memory to the next."""
+        from expert.engine.query.witnesses import BestMatch
 
         def search(bound: Sequence[Var]) -> Query:
             return Query(self.condition, bound, own, "witness", self.threshold, in_exception=self.in_exception)
@@ -227,13 +231,16 @@ class Query:
             writer.step(step)
         start, each, finish = _FORMS["row" if self.form == "rows" and self._has_one_answer else self.form]
         values = [writer.value(output) for output in self.outputs]
+        if self.form == "new" and self.seed and self.seed.relation in self.relations:
+            writer.skip_repeats(values)
         row = "(" + "".join(f"{value}, " for value in values) + ")"
         ending = [line.format(*values, row=row, list=values and f"[{values[0][1:-1]}]") for line in each]
+        body = writer.body(ending, 2, finish)
         source = [
             f"def function({', '.join(f'k{k}' for k in range(len(writer.constants)))}):",
             f"    def query({', '.join(parameters)}):",
-            *(f"        {line}" for line in ("S = m.slots", start, *writer.setup)),
-            writer.body(ending, 2, finish),
+            *(f"        {line}" for line in ("S = m.slots" * ("S[" in body), start, *writer.setup)),
+            body,
             f"        {finish}",
             "    return query",
         ]
