@@ -28,7 +28,7 @@ from expert.explain.figures import rounded
 from expert.explain.findings import Contradiction, Fact, Finding
 from expert.functions.calls import ProgramFunctions
 from expert.inputs.python_values import as_record
-from expert.inputs.records import Record, UnusedFactWarning, flatten
+from expert.inputs.records import Record, UnusedFactWarning, flatten, read_fields
 from expert.inputs.vocabulary import Vocabulary
 from expert.model.diagnostics import ExpertError
 from expert.model.logic import Atom, Condition, Var
@@ -93,8 +93,8 @@ class Runner:
         notes: Notes = {}
         facts: object
         try:
-            if type(case) is dict and not self.nested:
-                facts = copy = case.copy()
+            if type(case) is dict:
+                facts = copy = read_fields(self.vocabulary, case) if self.nested else case.copy()
                 given = self.read(copy, notes)
             elif read := self._read_other(case, notes):
                 facts, given = read
@@ -250,8 +250,8 @@ class GeneratedResult(Result):
         number = self._runner.valued.get(term)
         if number is not None and len(values := self._derived[0][number]) == 1 and not decimal:
             (value,) = values
-            if type(value) in PLAIN and values[value] > TINY:
-                return value
+            if values[value] > TINY:
+                return value if type(value) in PLAIN else to_python(value)
         return super().value(term, decimal)
 
     def values(self, term: str, decimal: bool = False) -> dict[Any, float]:

@@ -34,9 +34,13 @@ def flatten(vocabulary: Vocabulary, facts: Mapping[str, object]) -> Mapping[str,
     """
     if not vocabulary.paths.nested and type(facts) is not Record:
         return facts
+    return read_fields(vocabulary, facts)
+
+
+def read_fields(vocabulary: Vocabulary, facts: Mapping[str, object]) -> dict[str, object]:
     found: dict[str, object] = {}
-    rulebase = vocabulary.parent or vocabulary
     for key in gather(vocabulary.paths.case, facts, found):
+        rulebase = vocabulary.parent or vocabulary
         subject = re.split(r"(?i)\(| is ", key, maxsplit=1) if isinstance(key, str) else []
         if subject[1:] and fold(subject[0].strip('" ')) in rulebase.spellings:  # a term or a statement, not a field
             found[key] = facts[key]
@@ -45,25 +49,28 @@ def flatten(vocabulary: Vocabulary, facts: Mapping[str, object]) -> Mapping[str,
 
 def gather(field: Field, record: Mapping[K, object], found: dict[str, object]) -> list[K]:
     """Put what is read of a record into `found`, by attribute name. Returns the keys that were passed over."""
-    passed = []
+    passed, seen = [], field.seen
     for key, value in record.items():
-        inner = field.find(key)
+        inner = seen[key] if key in seen else field.find(key)
         if inner is None:
             passed.append(key)
             continue
-        if inner.attribute:
-            if inner.attribute.name in found:
-                raise InputError(f"{inner.attribute.name} is given twice", hint=f"Leave out '{key}', or its twin.")
-            found[inner.attribute.name] = value
+        if attribute := inner.attribute:
+            if (name := attribute.name) in found:
+                raise InputError(f"{name} is given twice", hint=f"Leave out '{key}', or its twin.")
+            found[name] = value
         if inner.below:
-            _descend(inner, value, found)
+            if type(value) is dict:
+                gather(inner, value, found)
+            else:
+                _descend(inner, value, found)
     for key in passed if field.misspelt else ():
         _warn_if_misspelt(field, key, record)
     return passed
 
 
 def _descend(field: Field, value: object, found: dict[str, object]) -> None:
-    record = value if type(value) is dict else None if type(value) in _SCALARS else as_record(value)
+    record = None if type(value) in _SCALARS else as_record(value)
     if record is not None:
         gather(field, record, found)
     elif is_missing(value):

@@ -11,8 +11,8 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 
 WORKLOADS = (
-    "policy", "decisions", "shipped", "general", "diagnosis", "closure", "orders", "seating", "shapes", "events",
-    "footprint", "table", "streaming", "networks", "fuzzy", "interactive", "web",
+    "policy", "decisions", "diagnosis", "formulas", "shipped", "general", "closure", "orders", "seating", "shapes",
+    "events", "footprint", "table", "streaming", "networks", "fuzzy", "interactive", "web",
 )  # fmt: skip
 
 
