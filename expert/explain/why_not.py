@@ -193,7 +193,8 @@ class FailureProver(Prover):
     ) -> tuple[Binding, list[Condition]]:
         """The values with which a premise gets furthest, and the parts that can be judged on those values."""
         written = premises.as_written(self.case.engine, premise)
-        if not rule.variables:
+        own = [variables(part) for part in written]
+        if not rule.variables and sum(map(len, own)) == len(set().union(*own)):  # no two parts use one value
             return binding, written
         matches, reached = [binding], []
         for part in premises.as_matched(self.case.engine, premise, binding):

@@ -21,6 +21,7 @@ class Form(NamedTuple):
 
     text: str
     evaluate: Callable
+    reads: tuple = ()  # the numbers that it takes one value at a time, together with the rest of its rule
 
 
 class Rule(NamedTuple):
@@ -34,8 +35,16 @@ class Rule(NamedTuple):
         return term(self.name, self.args)
 
     def matches(self, facts):
-        found = ((values, self.premise.evaluate(facts, binding)) for values, binding in bindings({}, self.variables))
+        found = ((values, self.certainty(facts, binding)) for values, binding in bindings({}, self.variables))
         return {values: cf for values, cf in found if cf > 0}
+
+    def certainty(self, facts, binding):
+        """The best over each choice of one value for the numbers that are read twice."""
+        reads = self.premise.reads
+        twice = list(dict.fromkeys(read for read in reads if reads.count(read) > 1))
+        choices = product(*(value_of(name, *args).evaluate(facts, binding) for name, args in twice))
+        chosen = (binding | dict(zip(twice, values, strict=True)) for values in choices)
+        return max((self.premise.evaluate(facts, each) for each in chosen), default=0)
 
 
 def term(name, args):
@@ -44,15 +53,24 @@ def term(name, args):
 
 def bindings(outer, variables):
     for values in product(INDIVIDUALS, repeat=len(variables)):
-        yield values, outer | dict(zip(variables, values, strict=True))
+        yield values, apart(outer) | dict(zip(variables, values, strict=True))
+
+
+def apart(binding):
+    """Without the rule's choice of values, which does not reach into an OR, an exception or an aggregate."""
+    return {var: value for var, value in binding.items() if isinstance(var, str)}
 
 
 def value_of(name, *args):
-    return Form(term(name, args), lambda facts, binding: facts.get((name, tuple(binding[x] for x in args)), {}))
+    def evaluate(facts, binding):
+        values = facts.get((name, tuple(binding[x] for x in args)), {})
+        return {binding[name, args]: values[binding[name, args]]} if (name, args) in binding else values
+
+    return Form(term(name, args), evaluate, ((name, args),))
 
 
 def holds(name, *args):
-    text, values = value_of(name, *args)
+    text, values, _ = value_of(name, *args)
     return Form(text, lambda *state: values(*state).get(True, 0))
 
 
@@ -64,27 +82,28 @@ def computed(layout, function, *operands):
             found[value] = max(found.get(value, 0), min((cf for _, cf in chosen), default=1))
         return found
 
-    return Form(layout.format(*(operand.text for operand in operands)), evaluate)
+    return Form(layout.format(*(operand.text for operand in operands)), evaluate, sum((x.reads for x in operands), ()))
 
 
 def compared(signs, *operands):
     def test(*values):
         return all(SIGNS[sign](*values[k : k + 2]) for k, sign in enumerate(signs))
 
-    text, outcomes = computed("{}" + "".join(f" {sign} {{}}" for sign in signs), test, *operands)
-    return Form(text, lambda *state: outcomes(*state).get(True, 0))
+    text, outcomes, reads = computed("{}" + "".join(f" {sign} {{}}" for sign in signs), test, *operands)
+    return Form(text, lambda *state: outcomes(*state).get(True, 0), reads)
 
 
 def joined(word, parts):
-    def evaluate(*state):
-        cfs = []
+    def evaluate(facts, binding):
+        cfs, state = [], (facts, binding if word == "AND" else apart(binding))
         for part in sorted(parts, key=lambda part: len(part.text)):  # the cheap ones first
             cfs.append(part.evaluate(*state))
             if word == "AND" and not cfs[-1]:
                 break
         return min(cfs) if word == "AND" else max(cfs)
 
-    return Form(f"({f' {word} '.join(part.text for part in parts)})", evaluate)
+    reads = sum((part.reads for part in parts), ()) if word == "AND" else ()
+    return Form(f"({f' {word} '.join(part.text for part in parts)})", evaluate, reads)
 
 
 def unless(body, own, exception):
@@ -92,7 +111,7 @@ def unless(body, own, exception):
         cf = body.evaluate(facts, outer)
         return 0 if cf and any(exception.evaluate(facts, binding) for _, binding in bindings(outer, own)) else cf
 
-    return Form(f"({body.text} UNLESS {exception.text})", evaluate)
+    return Form(f"({body.text} UNLESS {exception.text})", evaluate, body.reads)
 
 
 def aggregated(function, operand, own, condition):

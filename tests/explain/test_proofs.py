@@ -184,3 +184,9 @@ def test_text_stays_text_in_markdown(hostile):
     assert set(re.findall(r"<(\w+)", page)) == {"ul", "li", "strong", "br"}
     assert page.count("<li>") == 3
     assert page.count("&lt;script&gt;x&lt;/script&gt; *b* [l](u) $1$ \\x1b[2J") == 3
+
+
+def test_why_not_judges_each_comparison_on_the_same_value():
+    result = expert.parse("IF x > 100 AND x < 60 THEN odd").run({"x": [(50, 0.7), (150, 0.4)]})
+    text = str(result.why_not("odd"))
+    assert "did not fire" in text and "x < 60: false" in text and "x is 150" in text
