@@ -116,8 +116,10 @@ class Planner:
             size = self._fanout(join.inner[0], bound)
             shared = all(atom.relation in self.memory.shared for atom, _ in leaves(as_step(join).condition))
             fanout = 1.0 if join.equal else size / 2 if None in join.probes else _WIDE
-            if size > _WIDE**2 and fanout < to_beat and (shared or probes > _WIDE**2):
-                found.append((join, fanout, 0 if shared else size))
+            whole = self._fanout(join.inner[0], frozenset())  # there is an index for each value of what is bound
+            repays = probes > _WIDE**2 and probes > _WIDE * whole / size
+            if size > _WIDE**2 and fanout < to_beat and (shared or repays):
+                found.append((join, fanout, 0 if shared else whole))
         return min(found, key=lambda each: (each[1], -_limits(each[0])), default=None)
 
     def _unwanted(self, step: Step, bound: Set[Var], rest: Sequence[Step]) -> list[Step]:
