@@ -52,8 +52,8 @@ class Runner:
 
     def __init__(self, compiled: GeneratedCode, goals: Sequence[Atom]) -> None:
         self.compiled, self.program, self.goals = compiled, compiled.engine.program, goals
-        self.read, self.derive, self.actions = compiled.reader.from_mapping, compiled.derive, compiled.actions
-        self.read = compiled.items.from_mapping if compiled.items else self.read
+        self.read = (compiled.items or compiled.reader).from_mapping
+        self.derive, self.actions = compiled.derive, compiled.actions
         self.lines = LineReader(compiled.reader)
         self.vocabulary, self.nested = self.program.vocabulary, self.program.vocabulary.paths.nested
         self.terms = list(compiled.terms)

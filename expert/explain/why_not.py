@@ -25,6 +25,7 @@ from expert.model.logic import (
     variables,
 )
 from expert.model.rules import Clause, Rule
+from expert.model.scope import share_variables
 from expert.model.terms import Role, Statement
 from expert.uncertainty.certainty import TINY, bar
 
@@ -193,8 +194,7 @@ class FailureProver(Prover):
     ) -> tuple[Binding, list[Condition]]:
         """The values with which a premise gets furthest, and the parts that can be judged on those values."""
         written = premises.as_written(self.case.engine, premise)
-        own = [variables(part) for part in written]
-        if not rule.variables and sum(map(len, own)) == len(set().union(*own)):  # no two parts use one value
+        if not rule.variables and not share_variables(written):
             return binding, written
         matches, reached = [binding], []
         for part in premises.as_matched(self.case.engine, premise, binding):

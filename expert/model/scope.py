@@ -38,6 +38,12 @@ def conjuncts(condition: Condition) -> list[Condition]:
     return [condition]
 
 
+def share_variables(parts: Iterable[Condition]) -> bool:
+    """Whether any variable occurs in more than one of some conditions."""
+    own = [variables(part) for part in parts]
+    return sum(map(len, own)) > len(set().union(*own))
+
+
 def steps(parts: Iterable[Condition]) -> list[Condition]:
     """Conjuncts, with each comparison preceded by the conditions that fetch its values."""
     return [

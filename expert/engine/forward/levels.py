@@ -15,7 +15,7 @@ from expert.engine.query.compiled import subquery
 from expert.engine.query.steps import Step
 from expert.model.logic import And, Atom, Condition, variables
 from expert.model.rules import Clause
-from expert.model.scope import conjuncts
+from expert.model.scope import conjuncts, share_variables
 from expert.model.terms import Relation, Role
 from expert.program.order import Head, Order, Stratum
 
@@ -99,8 +99,7 @@ def loop_for(clause: Clause) -> tuple[Loop, list[Any]]:
 
 def _independent(parts: Sequence[Condition]) -> Sequence[Condition]:
     """Conjuncts that can each be weighed alone. If two use one value, all from the first to the last become one."""
-    own = [variables(part) for part in parts]
-    if sum(map(len, own)) == len(set().union(*own)):
+    if not share_variables(parts):
         return parts
-    first, *_, last = [k for k, names in enumerate(own) if names]
+    first, *_, last = [k for k, part in enumerate(parts) if variables(part)]
     return [*parts[:first], And(tuple(parts[first : last + 1])), *parts[last + 1 :]]
